@@ -139,14 +139,19 @@ def withheld_attempt(attempt: AttemptRecord) -> AttemptRecord:
     return attempt._replace(source=None, withdrawn=1, content=AnswerContent("", None, None, fields, None), verdicts=[])
 
 
-def corrections_within(settings: Mapping[str, Any], turns: Iterable[Turn]) -> dict[str, Any]:
-    """Returns a speech track's settings with only the corrections of these turns, and digests of the others."""
+def corrections_within(settings: Mapping[str, Any], turns: Sequence[Turn]) -> dict[str, Any]:
+    """Returns a speech track's settings with only the corrections of these turns, and digests of the others.
+
+    Retyped words stay only if their turn has exactly those, which it has not if some were cut off.
+    """
     written = [list(turn.as_written or ()) for turn in turns]
+    texts = {corrections.words_key(turn.as_written): turn.text for turn in turns if turn.as_written}
     changes = [change for change in settings.get("turns", ()) if change["was"] in written]
     speakers = {str(was[0]) for was in written} | {change["speaker"] for change in changes if "speaker" in change}
     shown = {settings.get("names", {}).get(speaker, speaker) for speaker in speakers}
     wanted_keys: dict[str, set[str]] = {
         "turns": {to_json(change["was"]) for change in changes},
+        "words": {key for key, text in settings.get("words", {}).items() if texts.get(key) == text},
         "names": speakers,
         "people": shown,
     }
@@ -175,7 +180,7 @@ def _corrections(settings: Mapping[str, Any]) -> dict[tuple[str, str], Any]:
     """Returns each correction by its kind, and by the turn or the speaker that it is about."""
     entries = {("turns", to_json(change["was"])): change for change in settings.get("turns", ())}
     return entries | {
-        (kind, key): value for kind in ("names", "people") for key, value in settings.get(kind, {}).items()
+        (kind, key): value for kind in ("names", "words", "people") for key, value in settings.get(kind, {}).items()
     }
 
 

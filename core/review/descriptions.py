@@ -2,6 +2,8 @@
 
 import json
 import sqlite3
+import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -145,7 +147,13 @@ def _setting_words(setting: tuple[str, Any]) -> str:
         case "people", people:
             return "".join(f", {name} is {key.rpartition('/')[2] or 'nobody in view'}" for name, key in people.items())
         case "turns", turns:
-            return f", {count_of(len(turns), 'turn')} changed"
+            kinds = Counter(next((how for how in ("deleted", "added") if how in turn), "changed") for turn in turns)
+            return "".join(f", {count_of(count, 'turn')} {how}" for how, count in kinds.items())
+        case "words", words:
+            texts = [
+                f"“{textwrap.shorten(text, 60, placeholder='…') if ' ' in text else text}”" for text in words.values()
+            ]
+            return f", typed {', '.join(texts[-3:])}" + (f" and {len(texts) - 3} more" if len(texts) > 3 else "")
         case "first_person", is_first_person:
             return ", first-person" if is_first_person else ", not first-person"
     return ", {} {}".format(*setting)

@@ -1,22 +1,24 @@
-"""Applies and records a reviewer's corrections to who speaks when. The speech file itself stays as it is.
+"""Applies and records a reviewer's corrections to who says what and when. The speech file itself stays as it is.
 
 Corrections are settings of the track, and the functions that make one return the `TrackFile` with new settings:
 
 - `names` maps a speaker in the file to the name shown, so two speakers with one name are merged.
-- `turns` lists the changed turns: what each `was` in the file, and its new `start`, `end` and `speaker`.
+- `turns` lists the changed turns: what each `was` in the file, and its new `start`, `end` and `speaker`, or that it is
+  `deleted`. One that is `added` is not in the file, and its `was` only names it.
+- `words` has the retyped words of such turns. They stand apart, so that an exported part can leave them out.
 - `people` maps a name shown to a person's key, or to "" for nobody in view.
 - `formerly` maps an estimated person's key to their key in an earlier estimate, to which the tie goes back if the
   newer estimate is detached.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import TrackFile, Turn
 
-SETTINGS = ("names", "turns", "people")
+SETTINGS = ("names", "turns", "words", "people")
 _SHORTEST_TURN = 0.05  # seconds
 _SAME_TURN = 2 / 3  # the intersection over union from which two spans of one speaker are one turn
 
@@ -26,11 +28,19 @@ TurnKey = tuple[str, float, float]  # a turn's speaker, start and end in its fil
 def corrected(turns: Iterable[Turn], file: TrackFile) -> list[Turn]:
     """Returns a file's turns with the reviewer's corrections, on the clip's clock."""
     changes = {tuple(change["was"]): change for change in file.settings.get("turns", ())}
-    turns, shown = list(turns), []
-    moved_from = _rewritten(turns, changes)
+    by_key: dict[TurnKey, Turn] = {}
     for turn in turns:
-        was = moved_from.get(turn_key(turn), turn_key(turn))
+        by_key[_free_key(turn_key(turn), by_key)] = turn
+    moved_from = _rewritten(by_key, [was for was, change in changes.items() if "added" not in change])
+    added = {was: Turn(was[1], was[2], was[0]) for was, change in changes.items() if "added" in change}
+    shown = []
+    for key, turn in (added | by_key).items():  # the file of an exported part has the added turns too
+        was = moved_from.get(key, key)
         change = changes.get(was, {})
+        if "deleted" in change:
+            continue
+        if (text := file.settings.get("words", {}).get(words_key(was))) is not None:
+            turn = replace(turn, text=text, words=())
         speaker = change.get("speaker", turn.speaker)
         start, end = change.get("start", turn.start) + file.offset, change.get("end", turn.end) + file.offset
         words = tuple(Turn(word.start + file.offset, word.end + file.offset, "", word.text) for word in turn.words)
@@ -41,6 +51,11 @@ def corrected(turns: Iterable[Turn], file: TrackFile) -> list[Turn]:
 def turn_key(turn: Turn) -> TurnKey:
     """Returns the key by which a correction names one of the file's turns."""
     return turn.speaker, round(turn.start, 3), round(turn.end, 3)
+
+
+def words_key(was: Sequence[Any]) -> str:
+    """Returns a turn's key as text, under which its retyped words are stored."""
+    return "{1:.3f} {2:.3f} {0}".format(*was)
 
 
 def with_names(file: TrackFile, names: Mapping[str, str]) -> TrackFile:
@@ -101,12 +116,46 @@ def moved(file: TrackFile, turn: Turn, start: float, end: float) -> TrackFile:
 
 def reassigned(file: TrackFile, turn: Turn, name: str) -> TrackFile:
     """Returns the file with a turn given to the speaker who is shown under this name."""
-    names = file.settings.get("names", {})
-    speaker = next((speaker for speaker, shown in names.items() if speaker and shown == name), name)
-    if shown_name(speaker, file) != name:  # the file has a speaker of that name, who is shown under another
-        speaker = f"{name} (added)"
-        file = with_names(file, {**names, speaker: name})
+    file, speaker = _with_speaker(file, name)
     return _with_turn(file, turn, {"speaker": speaker})
+
+
+def retyped(file: TrackFile, turn: Turn, text: str) -> TrackFile:
+    """Returns the file with other words in a turn."""
+    assert turn.as_written
+    words = {**file.settings.get("words", {}), words_key(turn.as_written): " ".join(text.split())}
+    return _with(_with_turn(file, turn, {}), words=words)
+
+
+def deleted(file: TrackFile, turn: Turn) -> TrackFile:
+    """Returns the file without a turn."""
+    assert turn.as_written
+    words = {key: text for key, text in file.settings.get("words", {}).items() if key != words_key(turn.as_written)}
+    return _with(_with_turn(file, turn, {"deleted": True}), words=words)
+
+
+def added(file: TrackFile, turns: Iterable[Turn], new: Turn) -> TrackFile:
+    """Returns the file with a further turn. `turns` are the file's own, and they and `new` are as they are shown."""
+    file, speaker = _with_speaker(file, new.speaker)
+    taken = {turn.as_written for turn in turns} | {tuple(change["was"]) for change in file.settings.get("turns", ())}
+    start = max(new.start - file.offset, 0.0)  # a part's file must be able to hold the key, and has no earlier times
+    new = replace(new, as_written=_free_key(turn_key(Turn(start, start + new.end - new.start, speaker)), taken))
+    file = moved(_with_turn(file, new, {"added": True}), new, new.start, new.end)
+    return retyped(file, new, new.text) if new.text.strip() else file
+
+
+def split(file: TrackFile, turns: Iterable[Turn], turn: Turn, time: float, texts: tuple[str, str]) -> TrackFile:
+    """Returns the file with a turn cut in two at a clip time. `texts` are the words before and after it."""
+    if not can_split(turn, time):
+        raise CueLensError("A turn can be split only between its start and its end.")
+    file = moved(file, turn, turn.start, time)
+    if turn.text or texts[0]:
+        file = retyped(file, turn, texts[0])
+    return added(file, turns, Turn(time, turn.end, turn.speaker, texts[1]))
+
+
+def can_split(turn: Turn, time: float) -> bool:
+    return turn.start + _SHORTEST_TURN <= time <= turn.end - _SHORTEST_TURN
 
 
 def uncorrected(file: TrackFile) -> TrackFile:
@@ -121,15 +170,31 @@ def with_edge_at(turn: Turn, is_end: bool, time: float) -> tuple[float, float]:
     return min(time, turn.end - _SHORTEST_TURN), turn.end
 
 
-def _rewritten(turns: Sequence[Turn], corrected_keys: Iterable[TurnKey]) -> dict[TurnKey, TurnKey]:
+def _free_key(key: TurnKey, taken: Container[object]) -> TurnKey:
+    """Returns the key, with a later end if it is taken: two cues can have the same speaker and times."""
+    while key in taken:
+        key = key[0], key[1], round(key[2] + 0.001, 3)
+    return key
+
+
+def _with_speaker(file: TrackFile, name: str) -> tuple[TrackFile, str]:
+    """Returns the file, and its own name for the speaker who is shown under this one."""
+    names = file.settings.get("names", {})
+    speaker = next((speaker for speaker, shown in names.items() if speaker and shown == name), name)
+    if shown_name(speaker, file) != name:  # the file has a speaker of that name, who is shown under another
+        speaker = f"{name} (added)"
+        file = with_names(file, {**names, speaker: name})
+    return file, speaker
+
+
+def _rewritten(present: Collection[TurnKey], corrected_keys: Iterable[TurnKey]) -> dict[TurnKey, TurnKey]:
     """Finds corrected turns whose times changed a little when the file was rewritten. Returns old keys by new."""
-    present, old_keys = set(map(turn_key, turns)), {}
+    old_keys = {}
     for was in (key for key in corrected_keys if key not in present):
         speaker, start, end = was
-        for turn in (turn for turn in turns if turn.speaker == speaker):
-            shared = min(end, turn.end) - max(start, turn.start)
-            if shared >= _SAME_TURN * (max(end, turn.end) - min(start, turn.start)):
-                old_keys[turn_key(turn)] = was
+        for key in (key for key in present if key[0] == speaker):
+            if min(end, key[2]) - max(start, key[1]) >= _SAME_TURN * (max(end, key[2]) - min(start, key[1])):
+                old_keys[key] = was
                 break
     return old_keys
 

@@ -20,6 +20,19 @@ def turns_within(turns: Iterable[Turn], span: TimeWindow) -> list[Turn]:
     return [_cut_turn(turn, span) for turn in turns if turn.start < span[1] and turn.end > span[0]]
 
 
+def words_around(turn: Turn, time: float) -> tuple[str, str]:
+    """Returns a turn's words before a time and after it. Untimed words are taken to be evenly spread."""
+    text = turn.text
+    if places := _places_of_words(turn):
+        later = (place[0] for word, place in zip(turn.words, places, strict=True) if word.start + word.end >= 2 * time)
+        cut = next(later, len(text))
+    else:
+        place = round(len(text) * (time - turn.start) / (turn.end - turn.start))
+        edges = {_word_edge(text, place, direction) for direction in (-1, 1)}
+        cut = min(edges, key=lambda edge: (abs(edge - place), edge))
+    return text[:cut].strip(), text[cut:].strip()
+
+
 def _cut_turn(turn: Turn, span: TimeWindow) -> Turn:
     """A word that the edge runs through is partly heard, so it stays. Untimed words are taken to be evenly spread."""
     start, end = max(turn.start, span[0]), min(turn.end, span[1])

@@ -1,4 +1,4 @@
-"""Carries out a reviewer's corrections to who speaks when, for the speaker lanes and their menus."""
+"""Carries out a reviewer's corrections to who says what and when, for the speaker lanes and their menus."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,6 +13,8 @@ from cuelens.core.tracks.readers.by_ending import write_speech
 
 from .alignment import TrackAlignment
 from .scene import Scene
+
+_NEW_TURN = 1.5  # seconds
 
 
 class SpeakerEditor:
@@ -77,6 +79,25 @@ class SpeakerEditor:
         """Gives a turn to another speaker."""
         self._alignment.change(corrections.reassigned(file, turn, name))
 
+    def retype(self, turn: Turn, file: TrackFile, text: str) -> None:
+        """Gives a turn other words."""
+        if text.split() != turn.text.split():
+            self._alignment.change(corrections.retyped(file, turn, text))
+
+    def delete(self, turn: Turn, file: TrackFile) -> None:
+        self._alignment.change(corrections.deleted(file, turn))
+
+    def split(self, turn: Turn, file: TrackFile, time: float, texts: tuple[str, str] = ("", "")) -> None:
+        """Cuts a turn in two at a clip time. `texts` are the words before and after it."""
+        self._alignment.change(corrections.split(file, self._turns_in(file), turn, time, texts))
+
+    def add(self, file: TrackFile, name: str, time: float, text: str) -> None:
+        """Adds a short turn from a clip time on, which ends before the speaker's next turn and with the clip."""
+        limits = [turn.start for turn in self.scene.tracks.turns if turn.speaker == name and turn.start > time]
+        new = Turn(time, min(time + _NEW_TURN, self.scene.duration, *limits), name, text)
+        new = replace(new, start=max(corrections.with_edge_at(new, False, time)[0], 0.0))
+        self._alignment.change(corrections.added(file, self._turns_in(file), new))
+
     def new_name(self) -> str:
         """Returns the first name of the form "Speaker 3" that is neither shown nor used in a file."""
         turns = self.scene.tracks.turns
@@ -101,7 +122,11 @@ class SpeakerEditor:
 
     @property
     def _tracks(self) -> list[Speech]:
-        return [track for track in self.scene.tracks.of_kind(Speech) if track.turns]
+        """The speech tracks that are shown, with those whose turns a reviewer has all deleted."""
+        return [track for track in self.scene.tracks.of_kind(Speech) if track.turns or "turns" in track.file.settings]
+
+    def _turns_in(self, file: TrackFile) -> list[Turn]:
+        return [turn for turn, its_file in self.scene.tracks.turns_with_files if its_file == file]
 
     def _change(self, changed_file: Callable[[Speech], TrackFile]) -> None:
         try:

@@ -3,13 +3,15 @@
 Each estimate numbers its speakers afresh, so they are matched by when they speak.
 
 - A speaker's name, merge or tie is kept if two thirds of their speech is one new speaker's, and the other way round.
-- A moved edge, or a turn that was given to another speaker, is kept if the new estimate has that turn, whole or in
-  parts.
+- A moved edge, retyped words, a deletion, or a turn that was given to another speaker, is kept if the new estimate has
+  that turn, whole or in parts.
+- An added turn is kept if its speaker is. It takes the place of what the new estimate has of that speaker there.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -35,7 +37,9 @@ def carry_corrections(
 ) -> tuple[TrackFile, list[str]]:
     """Returns the new speech track with the old one's names, corrected turns and ties, and what is lost, in words."""
     settings, shift = old.file.settings, old.file.offset - new.file.offset
-    changes: Sequence[Mapping[str, Any]] = settings.get("turns", ())
+    changes: Sequence[Mapping[str, Any]] = [
+        change for change in settings.get("turns", ()) if not ("added" in change and "deleted" in change)
+    ]
     reassigned = {tuple(change["was"]) for change in changes if "speaker" in change}
     unmoved_turns = [turn for turn in old.found if corrections.turn_key(turn) not in reassigned]
     matches = _match_speakers([_shifted(turn, shift) for turn in unmoved_turns], new.found, old.file)
@@ -43,7 +47,8 @@ def carry_corrections(
     # A name is kept if the reviewer gave it, or if a tie or a turn refers to it.
     old_names = {corrections.shown_name(turn.speaker, old.file) for turn in old.found}
     tied_elsewhere = old_names & {name for track in others for name in track.settings.get("people", {})}
-    recipients = {corrections.shown_name(change["speaker"], old.file) for change in changes if "speaker" in change}
+    given = [change for change in changes if "speaker" in change or "added" in change]
+    recipients = {corrections.shown_name(change.get("speaker", change["was"][0]), old.file) for change in given}
     in_use = {*settings.get("names", {}).values(), *settings.get("people", {}), *recipients, *tied_elsewhere}
     speakers = list(dict.fromkeys(turn.speaker for turn in new.found))
     names = {speaker: name for speaker, name in matches.items() if name in in_use}
@@ -55,8 +60,12 @@ def carry_corrections(
     file = corrections.with_names(corrections.uncorrected(new.file), names)
 
     not_kept = []
-    for change in changes:
-        carried = _carry_turn(change, old.file, file, new.found, matches, {*matches.values(), *added_speakers}, shift)
+    for change in sorted(changes, key=lambda change: "added" in change):
+        known_names = {*matches.values(), *added_speakers}
+        if "added" in change:
+            carried = _carry_added_turn(change, old.file, file, new.found, known_names)
+        else:
+            carried = _carry_turn(change, old.file, file, new.found, matches, known_names, shift)
         if carried is None:
             not_kept.append(f"the correction of the turn at {format_time(max(change['was'][1] + old.file.offset, 0))}")
         file = carried or file
@@ -126,18 +135,48 @@ def _carry_turn(
         return None
     if "speaker" in change and name not in known_names:
         return None
+    parts = [replace(part, as_written=corrections.turn_key(part)) for part in parts]
+    if "deleted" in change:
+        return reduce(corrections.deleted, parts, file)
     first, last = min(parts, key=lambda part: part.start), max(parts, key=lambda part: part.end)
+    if (text := _typed_words(change, old)) is not None:  # they are the whole turn's, so its parts become one
+        file = reduce(corrections.deleted, (part for part in parts if part is not first), file)
+        file = corrections.moved(file, first, corrected.start + file.offset, corrected.end + file.offset)
+        file = corrections.retyped(file, first, text)
+        return corrections.reassigned(file, first, name) if "speaker" in change else file
     for part in parts:
         new_start = corrected.start if part is first and corrected.start != original.start else part.start
         new_end = corrected.end if part is last and corrected.end != original.end else part.end
         if new_end <= new_start:
             return None
-        marked = replace(part, as_written=corrections.turn_key(part))
         if (new_start, new_end) != (part.start, part.end):
-            file = corrections.moved(file, marked, new_start + file.offset, new_end + file.offset)
+            file = corrections.moved(file, part, new_start + file.offset, new_end + file.offset)
         if "speaker" in change and corrections.shown_name(part.speaker, file) != name:
-            file = corrections.reassigned(file, marked, name)
+            file = corrections.reassigned(file, part, name)
     return file
+
+
+def _carry_added_turn(
+    change: Mapping[str, Any], old: TrackFile, file: TrackFile, turns: Sequence[Turn], known_names: Collection[str]
+) -> TrackFile | None:
+    """Returns the new track with a turn that a reviewer added.
+
+    Returns None if its speaker is not found again, or if the new estimate has it within a longer turn of theirs.
+    """
+    name = corrections.shown_name(change.get("speaker", change["was"][0]), old)
+    added = Turn(change["start"] + old.offset, change["end"] + old.offset, name, _typed_words(change, old) or "")
+    shown = corrections.corrected(turns, file)
+    same = [turn for turn in shown if turn.speaker == name and _share_within(turn, added) >= CLEAR_SHARE]
+    longer = [turn for turn in shown if turn.speaker == name and turn not in same]
+    if name not in known_names or any(_share_within(added, turn) >= CLEAR_SHARE for turn in longer):
+        return None
+    added = replace(added, text=added.text or " ".join(turn.text for turn in same))
+    return corrections.added(reduce(corrections.deleted, same, file), shown, added)
+
+
+def _typed_words(change: Mapping[str, Any], file: TrackFile) -> str | None:
+    text: str | None = file.settings.get("words", {}).get(corrections.words_key(change["was"]))
+    return text
 
 
 def _share_within(turn: Turn, span: Turn) -> float:

@@ -38,11 +38,12 @@ class Speech(Track):
     lane_builder = "cuelens.viewers.timeline.lanes.speech:build_lanes"
 
     turns: Sequence[Turn]  # in order of start
+    uncorrected: Sequence[Turn] = ()  # as the file has them
 
     @classmethod
     def load(cls, file: TrackFile, clip: Clip, frame_times: Series | None) -> Self:
-        turns = corrected(_read(file, clip), file)
-        return cls(file, sorted(turns, key=lambda turn: turn.start))
+        written = _read(file, clip)
+        return cls(file, sorted(corrected(written, file), key=lambda turn: turn.start), written)
 
     @property
     def end(self) -> float:
@@ -67,8 +68,9 @@ class Speech(Track):
             pieces = [piece for span in request.spans for piece in turns_within([turn], span)]
             if pieces and turn.as_written:
                 speaker, start, end = turn.as_written
-                shown_turns.append(turn)
-                written_turns.append(Turn(start, end, speaker, " ".join(piece.text for piece in pieces)))
+                text = " ".join(piece.text for piece in pieces)
+                shown_turns.append(replace(turn, text=text))
+                written_turns.append(Turn(start, end, speaker, text))
         if not written_turns:
             return None
         by_ending.write_speech(request.out, written_turns, request.estimate, "")
@@ -132,8 +134,8 @@ class Speech(Track):
             return tracks
         transcripts: dict[str, list[Counter[str]]] = defaultdict(list)  # the words of those shown, by the file's stem
         result = []
-        for track in sorted(tracks, key=lambda track: -len(_written_speakers(track.turns))):
-            words, namesakes = _word_counts(track.turns), transcripts[track.file.path.stem]
+        for track in sorted(tracks, key=lambda track: -len({turn.speaker for turn in track.uncorrected} - {""})):
+            words, namesakes = _word_counts(track.uncorrected), transcripts[track.file.path.stem]
             if any((words & other).total() > _SAME_WORDS * sum((words | other).values()) for other in namesakes):
                 result.append(replace(track, turns=[]))
             else:
@@ -170,11 +172,6 @@ def _in_corpus(video: Path, folder_names: Iterable[str], offset: float) -> Track
             if len(recordings) > 1 and (name := rttm.recording_named(recordings, video.stem)):
                 matches.append(TrackFile(Speech.kind, path, offset, name == video.stem, {"recording": name}))
     return matches[0] if len(matches) == 1 else None
-
-
-def _written_speakers(turns: Iterable[Turn]) -> set[str]:
-    """Returns the speakers that the file itself names, whatever a reviewer has made of them."""
-    return {turn.as_written[0] for turn in turns if turn.as_written} - {""}
 
 
 def _word_counts(turns: Iterable[Turn]) -> Counter[str]:

@@ -106,6 +106,18 @@ def test_names_offset_and_turns_follow_speakers_who_are_numbered_anew(study, est
     assert (turns[0].start, turns[1].start, turns[1].end) == pytest.approx((0.35, 1.15, 2.15))
 
 
+def test_added_split_deleted_and_retyped_turns_carry_over(study, estimate):
+    estimate("speakers", TURNS)
+    correct(study, lambda file, tracks: corrections.retyped(file, tracks.turns[2], "Bye for now"))
+    correct(study, lambda file, tracks: corrections.deleted(file, tracks.turns[3]))
+    correct(study, lambda file, tracks: corrections.split(file, tracks.turns, tracks.turns[0], 0.6, ("Hel", "lo")))
+    correct(study, lambda file, tracks: corrections.added(file, tracks.turns, Turn(2.4, 2.7, "Speaker 2", "Mm")))
+    before = tracks_of(study).turns
+    assert [turn.text for turn in before] == ["Hel", "lo", "Hi", "Bye for now", "Mm"]
+    assert estimate("speakers", RENUMBERED) == []
+    assert [(turn.speaker, turn.text) for turn in tracks_of(study).turns] == [(t.speaker, t.text) for t in before]
+
+
 def test_merged_speakers_stay_merged(study, estimate):
     estimate("speakers", TURNS)
     rename(study, "Speaker 3", "Speaker 1")

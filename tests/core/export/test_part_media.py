@@ -20,7 +20,7 @@ from cuelens.core.inference.setup import Setup
 from cuelens.core.media import VideoReader, audio
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.merge.merging import merge
-from cuelens.core.records import Reply, TrackFile
+from cuelens.core.records import Reply, TrackFile, Turn
 from cuelens.core.review.disagreements import disagreements
 from cuelens.core.review.marking import mark
 from cuelens.core.study import Study, answer_writing, clips, run_changes, tries
@@ -231,6 +231,29 @@ def test_corrections_of_speakers_outside_stay_behind_and_outlast_the_merge(whole
         rename(part, "Two", "Guest")
     merge(whole, [sent])
     assert load_tracks(clip_of(whole, "early"), None).speakers[1:] == ["Host", "Guest", marker("realname")]
+    assert disagreements(whole) == []
+
+
+def test_typed_words_outside_stay_behind_and_edits_of_turns_outlast_the_merge(whole, tmp_path):
+    def turns_in(study):
+        return load_tracks(clip_of(study, "early"), None).turns
+
+    def correct(study, change):
+        clip = clip_of(study, "early")
+        speech = next(track for track in clip.tracks if track.kind == "speech")
+        clips.change_track(study, clip.row, change(speech, turns_in(study)))
+
+    long_text = f"Over the edge, and on and on and on and on and on and on until {marker('typed')}"
+    correct(whole, lambda file, turns: corrections.retyped(file, turns[2], long_text))
+    correct(whole, lambda file, turns: corrections.split(file, turns, turns[1], 14, ("Inside", "the window")))
+    correct(whole, lambda file, turns: corrections.added(file, turns, Turn(5, 6, "One", marker("added"))))
+    correct(whole, lambda file, turns: corrections.deleted(file, turns[-1]))
+    with Study(sent := part_of(whole, tmp_path / "out", "early")) as part:
+        assert markers_in(tmp_path / "out") == set()
+        assert [turn.text for turn in turns_in(part)] == ["Inside", "the window", "Over …"]
+        correct(part, lambda file, turns: corrections.retyped(file, turns[1], "the door"))
+    merge(whole, [sent])
+    assert [turn.text for turn in turns_in(whole)[1:]] == [marker("added"), "Inside", "the door", long_text]
     assert disagreements(whole) == []
 
 

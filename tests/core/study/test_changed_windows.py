@@ -269,6 +269,10 @@ def test_a_correction_of_speech_makes_stale_exactly_the_answers_whose_words_diff
         (corrections.moved(file, bo, 0.5, 0.9), False, {on_interval}),
         (corrections.moved(file, ann, 0.25, 0.5), False, set()),
         (corrections.tied(file, "Ann", ""), False, set()),
+        (corrections.retyped(file, bo, "Farewell"), False, {whole}),
+        (corrections.deleted(file, ann), False, {whole, on_interval}),
+        (corrections.added(file, [ann, bo], replace(ann, text="Again")), False, {whole, on_interval}),
+        (corrections.added(file, [ann, bo], replace(ann, text="")), False, set()),
         (file, True, {whole, on_interval}),
     ]:
         with study.transaction():

@@ -158,6 +158,49 @@ def test_a_turn_is_given_away_and_an_edge_moved_by_keys(two):
     assert two.scene.tracks.turns == TURNS
 
 
+def test_turns_are_retyped_split_added_and_deleted_and_each_is_undone(two):
+    def typing(text, offered):
+        def answer(dialog):
+            offers.append(dialog.textValue() == offered)
+            dialog.setTextValue(text)
+            dialog.accept()
+
+        return answering({QInputDialog: answer})
+
+    offers = []
+    QTest.mouseClick(two.stage.timeline, Qt.MouseButton.RightButton, pos=lane_point(two, "Speaker 2", 1.6))
+    with typing("Hi there, how are you", "Hi"):
+        choose(two, "Retype the turn")
+    seek(two, 1.52)
+    press(two, "Shift+W")
+    with typing("Hi | there, how are you", "Hi there, | how are you"):
+        choose(two, "Split Speaker 2's turn")
+    press(two, "Shift+W")
+    with typing("Mm", ""):
+        choose(two, "Add a turn", "Speaker 1")
+    QTest.mouseClick(two.stage.timeline, Qt.MouseButton.RightButton, pos=lane_point(two, "Speaker 3", 3.5))
+    choose(two, "Delete the turn")
+    assert offers == [True] * 3
+    assert sorted((*span, turn.text) for span, turn in zip(spans(two), two.scene.tracks.turns, strict=True)) == [
+        ("Speaker 1", 0.2, 1.0, "Hello"),
+        ("Speaker 1", 1.5, 2.2, "Mm"),
+        ("Speaker 1", 2.2, 3.0, "Bye"),
+        ("Speaker 2", 1.2, 1.5, "Hi"),
+        ("Speaker 2", 1.5, 2.0, "there, how are you"),
+    ]
+    for _ in range(4):
+        press(two, "Ctrl+Z")
+    assert two.scene.tracks.turns == TURNS
+
+
+def test_a_turn_is_added_to_an_estimate_that_found_no_speech(open_window, path, tmp_path, plain_video):
+    window = open_window(add_clip(path, [plain_video], [spoken(tmp_path / "s.vtt", [])]))
+    QTest.mouseClick(window.stage.timeline, Qt.MouseButton.RightButton, pos=lane_point(window, "Speakers", 1))
+    with answering({QInputDialog: QInputDialog.accept}):
+        choose(window, "Add a turn", "A new speaker")
+    assert spans(window) == [("Speaker 1", 1.0, 2.5)]
+
+
 def test_corrected_speakers_are_saved_but_never_over_their_own_file(two, tmp_path):
     speakers = SpeakerEditor(two.scene, two.stage.alignment)
     speakers.rename("Speaker 3", "Speaker 1")

@@ -1,20 +1,17 @@
-"""The lanes of speech, one for each speaker, with the drag and the menus by which a reviewer corrects them."""
+"""The lanes of speech, one for each speaker, with the drag by which a reviewer moves the edges of turns."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
-from cuelens.core.errors import CueLensError
 from cuelens.core.records import TrackFile, Turn
 from cuelens.core.text import format_time
 from cuelens.core.tracks.corrections import with_edge_at
 from cuelens.core.tracks.kinds.speech import Speech
 from cuelens.viewers.common import theme
-from cuelens.viewers.common.basic_widgets import escape_markup
 from cuelens.viewers.playback.player import Player
 from cuelens.viewers.state.speaker_editor import SpeakerEditor
 from cuelens.viewers.timeline.axis import TimeAxis
@@ -36,6 +33,7 @@ from cuelens.viewers.video.evidence_overlay import CLICK_HINT
 
 from .evidence import draw_mark
 from .plain import EstimateLane
+from .speech_menus import add_clip_entries, add_new_turn_entries, add_speaker_entries, add_turn_entries
 
 if TYPE_CHECKING:
     from cuelens.core.evidence.display import DrawnMark
@@ -51,7 +49,7 @@ def build_lanes(context: LaneContext) -> list[Lane]:
         by_speaker.setdefault(turn.speaker, []).append((turn, file))
     return [
         *(SpeakerLane(context, name, number, turns) for number, (name, turns) in enumerate(by_speaker.items())),
-        *(EstimateLane(context, file, LaneSection.SPEECH) for file, _ in tracks.estimated if file.kind == Speech.kind),
+        *(SpeakersEstimateLane(context, file) for file, _ in tracks.estimated if file.kind == Speech.kind),
         *(NoSpeechLane(context, file) for file in tracks.silent_files),
     ]
 
@@ -110,19 +108,22 @@ class SpeakerLane(Lane):
 
     def title_menu(self, parent: QWidget) -> QMenu:
         menu = new_menu(parent)
-        _add_speaker_entries(menu, self._editor, self._name, parent)
-        _add_clip_entries(menu, self._editor, parent)
+        add_speaker_entries(menu, self._editor, self._name, parent)
+        add_clip_entries(menu, self._editor, parent)
         return menu
 
     def context_menu(self, point: QPointF, box: QRectF, axis: TimeAxis, parent: QWidget) -> QMenu:
         """Offers the turn under the pointer before what the title's menu has."""
         menu = new_menu(parent)
-        if point.x() >= box.left() - _EDGE_PIXELS and (under := self._turn_at(point.x(), axis)):
-            _, turn, file = under
-            _add_turn_entries(menu, self._editor, turn, file, "the turn")
+        if point.x() >= box.left() - _EDGE_PIXELS:
+            time = axis.clip_time(point.x(), self._context.scene.duration)
+            if under := self._turn_at(point.x(), axis):
+                _, turn, file = under
+                add_turn_entries(menu, self._editor, turn, file, "the turn", time, parent)
+            add_new_turn_entries(menu, self._editor, self.files[-1], time, parent)
             menu.addSeparator()
-        _add_speaker_entries(menu, self._editor, self._name, parent)
-        _add_clip_entries(menu, self._editor, parent)
+        add_speaker_entries(menu, self._editor, self._name, parent)
+        add_clip_entries(menu, self._editor, parent)
         return menu
 
     def keyboard_menu(self, parent: QWidget) -> QMenu:
@@ -130,13 +131,16 @@ class SpeakerLane(Lane):
         menu, editor = new_menu(parent), self._editor
         tracks, now = self._context.scene.tracks, self._context.player.clock.time
         for name in tracks.speakers:
-            _add_speaker_entries(menu.addMenu(menu_text(name or "Speech")), editor, name, parent)
+            add_speaker_entries(menu.addMenu(menu_text(name or "Speech")), editor, name, parent)
         menu.addSeparator()
         for turn, file in tracks.turns_with_files:
             if turn.start <= now < turn.end:
-                _add_turn_entries(menu, editor, turn, file, f"{turn.speaker}'s turn" if turn.speaker else "the turn")
+                turn_words = f"{turn.speaker}'s turn" if turn.speaker else "the turn"
+                add_turn_entries(menu, editor, turn, file, turn_words, now, parent)
+                menu.addSeparator()
+        add_new_turn_entries(menu, editor, self.files[-1], now, parent)
         add_entry(menu, "Move the nearest edge to the playhead", partial(editor.move_nearest_edge, now))
-        _add_clip_entries(menu, editor, parent)
+        add_clip_entries(menu, editor, parent)
         return menu
 
     def _evidence_marks(self, turn: Turn, bar: QRectF, axis: TimeAxis) -> list[tuple["DrawnMark", str, QRectF]]:
@@ -161,7 +165,35 @@ class SpeakerLane(Lane):
         return None
 
 
-class NoSpeechLane(TrackLane):
+class _FileMenus(Lane):
+    """Gives a lane that stands for a whole speech file the menus by which a turn is added, even to an empty one."""
+
+    context: LaneContext
+    file: TrackFile
+
+    def context_menu(self, point: QPointF, box: QRectF, axis: TimeAxis, parent: QWidget) -> QMenu:
+        return self._menu_at(axis.clip_time(point.x(), self.context.scene.duration), parent)
+
+    def keyboard_menu(self, parent: QWidget) -> QMenu:
+        return self._menu_at(self.context.player.clock.time, parent)
+
+    def _menu_at(self, time: float, parent: QWidget) -> QMenu:
+        menu, editor = new_menu(parent), SpeakerEditor(self.context.scene, self.context.alignment)
+        add_new_turn_entries(menu, editor, self.file, time, parent)
+        add_clip_entries(menu, editor, parent)
+        return menu
+
+
+class SpeakersEstimateLane(EstimateLane, _FileMenus):
+    """Names the models that estimated the speakers."""
+
+    def __init__(self, context: LaneContext, file: TrackFile) -> None:
+        super().__init__(context, file, LaneSection.SPEECH)
+        self.context, self.file = context, file
+        self.files = [] if context.scene.tracks.turns else [file]  # the key's menu is then this lane's
+
+
+class NoSpeechLane(TrackLane, _FileMenus):
     """Stands for a speech file with nothing in this clip, so that it can be slid if its offset is wrong."""
 
     title = "Speech"
@@ -200,73 +232,3 @@ class MoveTurnEdge(Drag):
 
     def cancel(self) -> bool:
         return True
-
-
-def _add_speaker_entries(menu: QMenu, editor: SpeakerEditor, name: str, parent: QWidget) -> None:
-    """Adds the entries that rename, merge and separate a speaker, and tie them to a person."""
-    add_entry(menu, "Rename…" if name else "Name the speaker…", partial(_ask_for_name, editor, name, parent))
-    if others := [other for other in editor.scene.tracks.speakers if other and other != name]:
-        submenu = menu.addMenu("Merge into")
-        for other in others:
-            add_entry(submenu, other, partial(editor.rename, name, other))
-    for merged in editor.merged_into(name):
-        add_entry(menu, f"Separate {merged} again", partial(editor.separate, merged))
-    menu.addSeparator()
-    people = editor.scene.tracks.speaker_links.people
-    if name and people:
-        _add_tie_entries(menu, editor, name)
-    elif people:
-        menu.addAction("Tie to a person: name the speaker first").setEnabled(False)
-    elif editor.scene.media.pictures:
-        menu.addAction("Tie to a person: estimate the pose first").setEnabled(False)
-
-
-def _add_tie_entries(menu: QMenu, editor: SpeakerEditor, name: str) -> None:
-    links, stated = editor.scene.tracks.speaker_links, editor.stated_person(name)
-    tie = links.ties.get(name)
-    for number, person in enumerate(links.people):
-        words = f"Is {person.label}"
-        if tie and tie.guessed and tie.person == number:
-            words += " (a guess: choose to confirm)"
-        add_entry(menu, words, partial(editor.tie, name, person.key), stated == person.key)
-    add_entry(menu, "Is nobody in view", partial(editor.tie, name, ""), stated == "")
-    add_entry(menu, "Guess who it is", partial(editor.tie, name, None), stated is None)
-
-
-def _add_turn_entries(menu: QMenu, editor: SpeakerEditor, turn: Turn, file: TrackFile, turn_words: str) -> None:
-    """Adds the submenu that gives a turn to another speaker."""
-    submenu = menu.addMenu(menu_text(f"Give {turn_words} at {format_time(turn.start)} to"))
-    for other in editor.scene.tracks.speakers:
-        if other and other != turn.speaker:
-            add_entry(submenu, other, partial(editor.reassign, turn, file, other))
-    add_entry(submenu, "A new speaker", partial(editor.reassign, turn, file, editor.new_name()))
-
-
-def _add_clip_entries(menu: QMenu, editor: SpeakerEditor, parent: QWidget) -> None:
-    """Adds the entries that concern all of the clip's speakers."""
-    menu.addSeparator()
-    add_entry(menu, "Save the speakers as WebVTT or RTTM…", partial(_ask_where_to_save, editor, parent))
-    if editor.has_corrections:
-        add_entry(menu, "Drop all corrections to the speakers", editor.reset)
-
-
-def _ask_where_to_save(editor: SpeakerEditor, parent: QWidget) -> None:
-    assert editor.scene.clip
-    suggestion = f"{editor.scene.clip.name}-speakers"
-    dialog = QFileDialog(parent, "Save the speakers", suggestion, "WebVTT (*.vtt);;RTTM (*.rttm)")
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix("vtt")
-    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix("rttm" if "rttm" in chosen else "vtt"))
-    if dialog.exec():
-        try:
-            editor.save(Path(dialog.selectedFiles()[0]))
-        except CueLensError as error:
-            QMessageBox.warning(parent, "The speakers were not saved", escape_markup(str(error)))
-    dialog.deleteLater()
-
-
-def _ask_for_name(editor: SpeakerEditor, name: str, parent: QWidget) -> None:
-    words = escape_markup(f"A name for {name or 'the speaker'}. Another speaker's name merges the two.")
-    new_name, accepted = QInputDialog.getText(parent, "Rename the speaker", words, text=name)
-    if accepted:
-        editor.rename(name, new_name)
