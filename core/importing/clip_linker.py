@@ -182,6 +182,7 @@ class ClipLinker:
             for replaced in same:
                 if replaced != row:
                     questions.replace_clip(self._study.db, replaced, row)
+                    clips.inherit_spans(self._study, replaced, row)
                     self.release(replaced)
         self._clip_cache.clear()
         self._by_paths = links.whole_file_clips(self._study)

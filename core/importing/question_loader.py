@@ -340,7 +340,7 @@ class QuestionLoader:
 
     def _apply(self, dataset: Dataset, row: Question, old: StoredQuestion, update: QuestionUpdate) -> None:
         """Writes an update, unless it changes nothing."""
-        question, clip, source, wording, quoted, _, has_other_video = update
+        question, clip, source, wording, quoted, _, has_other_video, has_same_video = update
         if question.id != old.question.id:  # it has been given another since the plan was made
             question = replace(question, id=old.question.id)
         is_same = content_of(question) == content_of(old.question) and wording == old.wording
@@ -353,6 +353,8 @@ class QuestionLoader:
         dataset.put(new)
         self.loaded.by_id[row.dataset, row.id] = (dataset, new)
         if old.clip and clip != old.clip:
+            if clip and has_same_video:
+                clips.inherit_spans(self._study, old.clip, clip)
             self._linker.release(old.clip)
         is_revised = new.revision != old.revision
         self.has_revisions |= is_revised

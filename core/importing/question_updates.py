@@ -45,6 +45,7 @@ class QuestionUpdate(NamedTuple):
     quoted: bool
     takes_id: bool  # from its row
     has_other_video: bool
+    has_same_video: bool = False  # whether any other clip is known to show what its old one did
 
 
 class QuestionDiff(NamedTuple):
@@ -282,6 +283,7 @@ class UpdatePlanner:
             quoted=old.quoted and not is_source,
             takes_id=is_renamed and (is_from_this_file or not keeps_old),
             has_other_video=has_other_video,
+            has_same_video=VIDEO not in diff.altered or is_relinked,
         )
 
     def _is_reworded(self, diff: QuestionDiff) -> bool:

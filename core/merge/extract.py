@@ -56,7 +56,11 @@ class StudyExtract:
         self._question_keys = {study.catalog.keys_by_row[row] for row in rows}
         private = portable.read_header(study, rows)
         self._clip_keys = {key: redaction.public_clip_key(key) for key in private.clips}
-        self._clip_digests = set(map(clip_keys.key_digest, private.clips))
+        self._clip_digests = {
+            digest
+            for key, clip in private.clips.items()
+            for digest in (clip_keys.key_digest(key), *json.loads(clip.fields).get(clip_keys.FORMER_DIGESTS, ()))
+        }
         self._spans_left_out = _spans_outside(study, stretches)
         tracks = edit_conflicts.named(study.db, EditAction.TRACK)
         self._detached_tracks = {name for name, value in tracks.items() if value.get("detached")}

@@ -14,7 +14,7 @@ from cuelens.core.records import CameraView, Change, Clip, EditAction, EditTarge
 from cuelens.core.stored_json import to_json
 
 from . import clip_rows, edit_conflicts
-from .clip_keys import clip_digest_in, key_digest
+from .clip_keys import FORMER_DIGESTS, clip_digest_in, digests_of
 from .cuts import Cut
 from .sql import among
 from .study import Study
@@ -65,9 +65,24 @@ def key_of(study: Study, clip: int) -> str:
     return key
 
 
+def digests(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> dict[int, list[str]]:
+    """Returns, by row, the digests under which these clips, or all, have reviewers' spans."""
+    found = db.execute(
+        f"SELECT id, key, json_extract(fields, '$.{FORMER_DIGESTS}') FROM clips WHERE {among('id', rows)}"
+    )
+    return {row: digests_of(key, former) for row, key, former in found}
+
+
 def rows_by_digest(db: sqlite3.Connection) -> dict[str, int]:
-    """Returns the row of every clip, by its `key_digest`."""
-    return {key_digest(key): row for key, row in db.execute("SELECT key, id FROM clips")}
+    """Returns the row of a clip for each of the `digests`."""
+    return {digest: row for row, own in digests(db).items() for digest in own}
+
+
+def inherit_spans(study: Study, old: int, new: int) -> None:
+    """Gives a clip the reviewers' spans of one that it replaces, which has the same video under another path."""
+    by_row = digests(study.db, [old, new])
+    if not set(by_row[old]) <= set(by_row[new]):
+        describe(study, new, {FORMER_DIGESTS: sorted({*by_row[old], *by_row[new][1:]})})
 
 
 def name_at(db: sqlite3.Connection, row: int) -> str:
@@ -152,14 +167,16 @@ def add(study: Study, key: str, name: str, views: Sequence[CameraView]) -> int:
 
 def discard(study: Study, rows: Iterable[int]) -> None:
     """Deletes those of these clips that nothing uses: no question, track or span, and no file that lists them."""
-    candidates = study.db.execute(
-        f"""SELECT id, key FROM clips c WHERE {among("id", rows)} AND source IS NULL
+    unused = study.db.execute(
+        f"""SELECT id FROM clips c WHERE {among("id", rows)} AND source IS NULL
             AND NOT EXISTS (SELECT 1 FROM questions WHERE clip = c.id)
             AND NOT EXISTS (SELECT 1 FROM tracks WHERE clip = c.id)"""
     ).fetchall()
-    spans = edit_conflicts.named(study.db, EditAction.SPAN) if candidates else {}
-    with_spans = {clip_digest_in(span_id) for span_id in spans}
-    unused = [(row,) for row, key in candidates if not (with_spans and key_digest(key) in with_spans)]
+    if unused and (with_spans := set(map(clip_digest_in, edit_conflicts.named(study.db, EditAction.SPAN)))):
+        by_row = digests(study.db)
+        own = {row: by_row.pop(row) for (row,) in unused}
+        with_spans.difference_update(*by_row.values())  # a clip that stays has inherited these
+        unused = [(row,) for row in own if with_spans.isdisjoint(own[row])]
     study.db.executemany("DELETE FROM views WHERE clip = ?", unused)
     study.db.executemany("DELETE FROM clips WHERE id = ?", unused)
 

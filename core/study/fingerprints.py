@@ -23,7 +23,7 @@ from cuelens.core.tracks.readers.timed.files import SPAN_ENDINGS
 from cuelens.core.tracks.readers.timed.recognition import SIGNAL_KINDS
 
 from . import edit_conflicts
-from .clip_keys import clip_digest_in, key_digest
+from .clip_keys import FORMER_DIGESTS, clip_digest_in, digests_of
 from .sql import among
 
 _READ_PERMISSIONS = 0o444
@@ -89,12 +89,14 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
     view_edits, track_edits = _edits_by_clip(db, EditAction.VIEW), _edits_by_clip(db, EditAction.TRACK)
     signal_edits = _edits_by_clip(db, EditAction.TRACK, of_signals=True)
 
-    def signals_of(row: int, key: str) -> str:
-        parts = sorted(repr(track[1:]) for track in signals[row]), drawn and drawn.get(key_digest(key))
+    def signals_of(row: int, key: str, former: str | None) -> str:
+        spans = [span for digest in digests_of(key, former) for span in drawn.get(digest, ())] if drawn else []
+        parts = sorted(repr(track[1:]) for track in signals[row]), spans
         return repr((parts[0], parts[1] or None, signal_edits.get(key))) if any(parts) else ""
 
     clips = db.execute(
-        f"SELECT id, key, name, duration, json_extract(fields, '$.cut') FROM clips WHERE {among('id', rows)}"
+        f"""SELECT id, key, name, duration, json_extract(fields, '$.cut'), json_extract(fields, '$.{FORMER_DIGESTS}')
+            FROM clips WHERE {among("id", rows)}"""
     )
     return {
         row: ClipInputs(
@@ -104,11 +106,11 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
             # The clip's name chooses its recording in a file of several. Paths, which moving changes, set no order.
             repr((name, sorted(repr(track[1:]) for track in tracks[row]), track_edits.get(key))),
             tuple(track[0] for track in tracks[row]),
-            signals_of(row, key),
+            signals_of(row, key, former),
             tuple(track[0] for track in signals[row]),
             intervals.get(row, ()),
         )
-        for row, key, name, duration, cut in clips
+        for row, key, name, duration, cut, former in clips
     }
 
 

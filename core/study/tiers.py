@@ -65,19 +65,21 @@ def last_value(db: sqlite3.Connection, action: EditAction, name: str) -> Any:
 
 def spans_of(db: sqlite3.Connection, clip: int, *, with_absent: bool = False) -> list[ReviewerSpan]:
     """Returns the spans of the clip in this row, in order of start. A span may reach past the clip's ends."""
-    key = clips.key_at(db, clip)
-    span_edits = edit_conflicts.named_edits(db, EditAction.SPAN, clip_keys.key_digest(key)) if key else []
+    digests = clips.digests(db, [clip]).get(clip, ())
+    span_edits = [edit for digest in digests for edit in edit_conflicts.named_edits(db, EditAction.SPAN, digest)]
     return _placed(db, {clip: span_edits}, with_absent)[clip] if span_edits else []
 
 
 def spans_by_clip(db: sqlite3.Connection, *, with_absent: bool = False) -> dict[int, list[ReviewerSpan]]:
     """Returns, by the clip's row, what `spans_of` gives for each clip that has spans."""
-    by_clip = defaultdict(list)
-    if span_edits := edit_conflicts.named_edits(db, EditAction.SPAN):
-        rows = clips.rows_by_digest(db)
-        for edit in span_edits:
-            if row := rows.get(clip_keys.clip_digest_in(edit.name)):
-                by_clip[row].append(edit)
+    by_digest = defaultdict(list)
+    for edit in edit_conflicts.named_edits(db, EditAction.SPAN):
+        by_digest[clip_keys.clip_digest_in(edit.name)].append(edit)
+    by_clip = {
+        row: [edit for digest in digests for edit in by_digest.get(digest, ())]
+        for row, digests in (clips.digests(db) if by_digest else {}).items()
+        if not by_digest.keys().isdisjoint(digests)
+    }
     return {row: spans for row, spans in _placed(db, by_clip, with_absent).items() if spans}
 
 

@@ -116,6 +116,25 @@ def test_spans_stay_on_their_pictures_when_the_window_or_the_offset_is_corrected
     assert len(shown(study, "window")) == 2
 
 
+def test_spans_follow_a_video_that_has_moved_and_not_a_question_that_gets_another(study, tmp_path):
+    folder = study.path.parent
+
+    def name_video(video):
+        (folder / "q.csv").write_text(f"id,video,question,answer,start,end\nearly,{video},And?,x,6,8\n")
+        import_files(study.path, [folder / "q.csv"])
+
+    draw(study, "early", ("Gesture", 6, 7, "nod"))
+    (folder / "moved").mkdir()
+    (folder / "other.mp4").rename(folder / "moved" / "other.mp4")
+    name_video("moved/other.mp4")
+    assert shown(study, "early") == [("Gesture", 6, 7, "nod")] and len(tiers.spans_by_clip(study.db)) == 1
+    write_part(study, [2], tmp_path / "part.cuelens")
+    with Study(tmp_path / "part.cuelens") as part:
+        assert shown(part, "early") == [("Gesture", 6, 7, "nod")]
+    name_video("long.mp4")
+    assert not shown(study, "early") and len(tiers.spans_by_clip(study.db)) == 1  # its clip keeps it
+
+
 def test_copies_merge_and_disagree_only_on_a_span_that_both_changed(study):
     draw(study, "window", ("Gesture", 1, 2, "wave"), ("Gesture", 3, 4, "nod"), ("Old", 0, 1, "gone"))
     with Study(shutil.copy(study.path, study.path.with_name("copy.cuelens"))) as copy:
