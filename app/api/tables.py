@@ -118,7 +118,7 @@ class TableMethods(Study):
         self.check_writable()
         with worded_for_scripts():
             report = import_files(
-                self.path, paths_in(paths), media=media and paths_in(media)[0], run=run, dataset=dataset,
+                self.path, paths_in(paths), media=paths_in(media)[0] if media else None, run=run, dataset=dataset,
                 mapping=mapping, ids=ids, on_conflict=on_conflict, per_file=per_file,
             )  # fmt: skip
         if remember and mapping:

@@ -41,7 +41,7 @@ def change(
         if setting not in _SETTING_TYPES:
             raise CueLensError(f'A run has no setting "{setting}". Use one of: {", ".join(_SETTING_TYPES)}.')
         kind, words = _SETTING_TYPES[setting]
-        if value is not None and (type(value) is not kind or (kind is int and value < 0)):
+        if value is not None and (type(value) is not kind or (isinstance(value, int) and value < 0)):
             raise CueLensError(f"A run's {setting} is {words}, and not {value!r}.")
     with study.transaction():
         known = runs.load(study.db, removed=None)

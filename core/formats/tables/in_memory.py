@@ -75,7 +75,7 @@ def _given_columns(source: Any) -> list[tuple[Any, Any]] | None:
     if not isinstance(source, Mapping):
         return None
     for name, values in source.items():
-        if isinstance(values, str | bytes | Mapping) or not (isinstance(values, Sized) and getattr(values, "ndim", 1)):
+        if isinstance(values, str | bytes | Mapping) or not (isinstance(values, Sized) and getattr(values, "ndim", 1) > 0):
             raise CueLensError(f'"{name}" is no column of values. {_FORMS} One row goes in a list: [row].')
     return list(source.items())
 

@@ -214,7 +214,7 @@ def test_what_a_study_gave_out_can_be_changed_and_given_back(opened):
     opened.add_fields(pd.DataFrame(questions).assign(letters=lambda frame: frame.text.str.len()))
     opened.add_fields(opened.to_pandas().assign(words=lambda frame: frame.text.str.count(" ") + 1))
     assert opened.questions()[0] == questions[0] | {"fields": {"difficulty": "3", "letters": "16", "words": "3"}}
-    with pytest.raises(cuelens.CueLensError, match="same question as row 1, and has another .length"):
+    with pytest.raises(cuelens.CueLensError, match='same question as row 1, and has another "length"'):
         opened.add_fields(opened.to_pandas().assign(length=lambda frame: frame.response.str.len()))
 
 
