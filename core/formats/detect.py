@@ -65,10 +65,8 @@ def read_in_memory(table: Table, saved: Sequence[Mapping[str, str]] = ()) -> lis
     """Does what `read` does, for a table that has no file. It is offered to the readers that take any table."""
     file = input_file(table.path, table.mapping, saved)
     file.table, file.cache = table, table.cache
-    takes_tables = (reader for reader in READERS if reader.endings >= TABLE_ENDINGS)
-    if parts := _read_by_first(
-        file, [reader for reader in takes_tables if reader.priority > Priority.BY_NAME_OR_BYTES]
-    ):
+    readers = [reader for reader in READERS if reader.endings >= TABLE_ENDINGS]
+    if parts := _read_by_first(file, [reader for reader in readers if reader.priority > Priority.BY_NAME_OR_BYTES]):
         return parts
     raise NeedsMapping(table.path, mapping_advice(_table_with_rows(file)))
 
@@ -148,15 +146,17 @@ def _read_with(reader: Reader, file: InputFile) -> list[Contents]:
     return parts
 
 
+def is_benchmarks_header(names: list[str]) -> bool:
+    """Returns whether a built-in reader knows a table by these columns."""
+    header = Header(names)
+    return any(reader.recognises_header(header) for reader in READERS.built_in() if isinstance(reader, TableReader))
+
+
 def input_file(path: Path, mapping: Mapping[str, str], saved: Sequence[Mapping[str, str]] = ()) -> InputFile:
     """Returns a file as readers are given it. Nothing is read until a reader asks."""
-    table_readers = [reader for reader in READERS.built_in() if isinstance(reader, TableReader)]
 
     def is_header(names: list[str]) -> bool:
-        header = Header(names)
-        if any(reader.recognises_header(header) for reader in table_readers):
-            return True
-        return any(Columns(names, candidate).usable for candidate in (mapping, *saved))
+        return is_benchmarks_header(names) or any(Columns(names, candidate).usable for candidate in (mapping, *saved))
 
     return InputFile(path, is_header, mapping, saved)
 

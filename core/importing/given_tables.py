@@ -104,6 +104,8 @@ class _GivenTable:
     def _implied_mapping(self, options: FileOptions) -> dict[str, str]:
         """Returns what the caller has said by choosing to add answers or fields, and by using the study's own names."""
         table, mapping, implied = self._table, options.mapping, dict[str, str]()
+        if self._holds != "fields" and detect.is_benchmarks_header(table.columns):
+            return implied
         found = Columns.in_table(table, mapping).of
         if "question" in found and "id" not in found and self._holds_ids(found["question"]):  # as in `rows`
             implied |= {"id": found.pop("question"), "question": ""}

@@ -46,7 +46,6 @@ def table_of(source: object, path: Path) -> Table:
     if (columns := _given_columns(source)) is None:
         table = Table(path, "item", rows=list(enumerate(_given_rows(source), 1)))
         table.columns = list(dict.fromkeys(name for _, row in table.rows for name in row))
-        table.documents = [(1, [row for _, row in table.rows])]
     else:
         table = Table(path, columns=_checked_names(name for name, _ in columns))
         cells = [_plain_column(name, values) for name, (_, values) in zip(table.columns, columns, strict=True)]
@@ -55,6 +54,7 @@ def table_of(source: object, path: Path) -> Table:
             raise CueLensError(f"The table's columns differ in length: {sizes}.")
         rows = (dict(zip(table.columns, row, strict=True)) for row in zip(*cells, strict=True))
         table.rows = list(enumerate(rows, 1))
+    table.documents = [(1, [row for _, row in table.rows])]  # so that questions are looked for inside its cells too
     if len(table.columns) > MAX_COLUMNS:
         raise CueLensError(f"The table has {len(table.columns):,} columns, and the limit is {MAX_COLUMNS:,}.")
     restore_whole_ids(table)
@@ -75,7 +75,9 @@ def _given_columns(source: Any) -> list[tuple[Any, Any]] | None:
     if not isinstance(source, Mapping):
         return None
     for name, values in source.items():
-        if isinstance(values, str | bytes | Mapping) or not (isinstance(values, Sized) and getattr(values, "ndim", 1) > 0):
+        if isinstance(values, str | bytes | Mapping) or not (
+            isinstance(values, Sized) and getattr(values, "ndim", 1) > 0
+        ):
             raise CueLensError(f'"{name}" is no column of values. {_FORMS} One row goes in a list: [row].')
     return list(source.items())
 

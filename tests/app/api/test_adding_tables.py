@@ -240,3 +240,13 @@ def test_a_study_of_tables_can_move_and_go_on_and_be_exported(opened, tmp_path, 
         assert study.runs()[-1]["sources"] == ["mine.answers"]
         study.export("cleaned.csv", "dataset:mine", form="questions")
     assert "Who?" in Path("cleaned.csv").read_text()
+
+
+def test_a_frame_of_nested_questions_or_of_a_benchmarks_columns_is_read_as_its_file_is(empty):
+    pair = {
+        side: {"video": "a.mp4", "question": f"Is the {side} door open?", "answer": "no"} for side in ("left", "right")
+    }
+    empty.add_questions(pd.DataFrame([pair]), "nested")
+    assert [question["text"] for question in empty.questions()] == ["Is the left door open?", "Is the right door open?"]
+    empty.add_questions([{"season": "S01", "episode": "E02", "clip": 3, "text": "Thank you", "label": "Thank"}])
+    assert len(empty.questions()[-1]["options"]) == 20
