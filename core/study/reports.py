@@ -48,7 +48,7 @@ def question_entries(
     db: sqlite3.Connection, real_path: RealPath, catalog: Catalog, stored: Mapping[int, StoredQuestion]
 ) -> dict[int, dict[str, Any]]:
     """Returns the questions' entries by their rows, with what has been measured among their fields."""
-    entries = describe(db, real_path, stored)
+    entries = describe(db, real_path, stored, with_paths=True)
     for name in catalog.measured_fields:
         column = catalog.column(name)
         for row, entry in entries.items():
@@ -63,13 +63,13 @@ def rows(
     """Yields an entry for each answer to the questions that the query `where` selects."""
     chosen = select_checked(catalog, where, verdicts)
     reader = AnswerReader(db, None if len(chosen) == catalog.size else chosen.tolist())
-    return answer_rows(reader, describe(db, real_path, reader.questions), catalog.runs, verdicts)
+    return answer_rows(reader, describe(db, real_path, reader.questions, with_paths=False), catalog.runs, verdicts)
 
 
 def rows_of_answer(db: sqlite3.Connection, real_path: RealPath, run: Run, row: int) -> list[dict[str, Any]]:
     """Returns the entries of one run's answer to one question, of which there is one for each repeat."""
     reader = AnswerReader(db, [row])
-    return list(answer_rows(reader, describe(db, real_path, reader.questions), [run], FINAL))
+    return list(answer_rows(reader, describe(db, real_path, reader.questions, with_paths=False), [run], FINAL))
 
 
 def answer_rows(

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::cuelens.CueLensWarning")
 def assert_frame_is_rows(study, where="", verdicts="final"):
     rows, frame = study.rows(where, verdicts), study.to_pandas(where, verdicts)
     assert len(frame) == len(rows) > 0
-    for name in rows[0].keys() - {"columns"}:
+    for name in rows[0].keys() - {"columns", "video"}:
         cells = [None if cell != cell else cell for cell in frame[name].tolist()]
         assert cells == [row[name] for row in rows], name
 
@@ -30,6 +30,7 @@ def test_a_question_has_its_words_its_video_and_the_tags_of_its_answers(opened):
         }
     ]  # fmt: skip
     row = opened.rows("id:why")[0]
+    assert row["video"] == "clips/talk.mp4" and opened.to_pandas("id:why").video[0] == opened.questions()[3]["video"]
     assert (row["text"], row["options"], row["references"]) == ("Why do they stop?", [], ["They are tired", "To rest"])
 
 
