@@ -35,19 +35,28 @@ def write_signal(video: Path, count: int) -> float:
     return float(times[spike])
 
 
-def play_and_pan(window: MainWindow) -> tuple[int, list[float]]:
-    """Returns how many frames were dropped, and the seconds of processor time that each step of the drag took."""
-    timeline, watcher, steps = window.stage.timeline, Watcher(window), []
+def pan(window: MainWindow) -> None:
+    """Makes one step of a drag to and fro. Nine tenths of the clip are in view, so nearly all samples are drawn."""
+    start = 0.05 * _SECONDS * (1 + math.sin(3 * time.perf_counter()))
+    window.stage.timeline.show_span(min(start, window.clock.time), 0.9 * _SECONDS)
 
-    def drag() -> None:
-        started, phase = time.thread_time(), 3 * time.perf_counter()
-        # Nine tenths of the clip are in view, so nearly all the samples are drawn at each step.
-        timeline.show_span(min(0.05 * _SECONDS * (1 + math.sin(phase)), window.clock.time), 0.9 * _SECONDS)
-        timeline.repaint()
+
+def step_seconds(window: MainWindow) -> float:
+    """Returns the median processor time that it takes to draw the whole timeline after a step of the drag."""
+    steps = []
+    for _ in range(100):
+        started = time.thread_time()
+        pan(window)
+        window.stage.timeline.repaint()
         steps.append(time.thread_time() - started)
+    return float(np.median(steps))
 
+
+def dropped_frames(window: MainWindow) -> int:
+    """Returns how many frames were never painted while the clip played and the timeline was dragged."""
+    watcher = Watcher(window)
     dragging = QTimer(interval=_DRAG_MS)
-    dragging.timeout.connect(drag)
+    dragging.timeout.connect(lambda: pan(window))
     window.player.set_looping(False)
     window.player.play()
     dragging.start()
@@ -55,7 +64,7 @@ def play_and_pan(window: MainWindow) -> tuple[int, list[float]]:
         wait(0.25)
     dragging.stop()
     window.player.pause()
-    return len(set(range(1, _PLAYED * RATE)) - {number for number, _ in watcher.frames}), steps
+    return len(set(range(1, _PLAYED * RATE)) - {number for number, _ in watcher.frames})
 
 
 def zooms_with_spike(window: MainWindow, spike: float) -> list[bool]:
@@ -82,11 +91,10 @@ def main() -> None:
             (video,) = copies(clip(arguments.height), folder, 1)
             spike = write_signal(video, count) if count else None
             with window_on(write_study(folder, [(video, 0)])) as window:
-                dropped, steps = play_and_pan(window)
-                median, slowest = 1000 * np.percentile(steps, [50, 99])
+                dropped, step = dropped_frames(window), step_seconds(window)
                 verdict(
                     f"Playing and panning with {f'{count:,} samples' if count else 'no signal (the baseline)'}",
-                    f"{dropped} of {_PLAYED * RATE} frames dropped; a step {median:.1f} ms, 99% under {slowest:.1f}",
+                    f"{dropped} of {_PLAYED * RATE} frames dropped; {1000 * step:.1f} ms to draw a step",
                     not dropped,
                 )
                 if spike is not None:
