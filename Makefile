@@ -62,6 +62,7 @@ bench: install .venv/has-bench
 	$(BIN)/python benchmarks/findings.py
 	$(BIN)/python benchmarks/findings_speed.py
 	$(BIN)/python benchmarks/large_study.py --keep $(LARGE)
+	$(BIN)/python benchmarks/data_frame.py $(LARGE)
 	$(BIN)/python benchmarks/two_runs.py
 	$(BIN)/python benchmarks/phrases.py $(LARGE)
 	$(BIN)/python benchmarks/large_window.py $(LARGE)

@@ -122,9 +122,12 @@ class _GivenTable:
             implied |= {"model": "run"} if has_several or not options.run else {}
         return implied
 
-    def _holds_ids(self, column: str) -> bool:
+    def _known_ids(self) -> set[str]:
         with self._study.reading():
-            ids = {name for _, name in self._study.catalog.rows_by_key}
+            return {name for _, name in self._study.catalog.rows_by_key}
+
+    def _holds_ids(self, column: str) -> bool:
+        ids = self._known_ids()
         return 2 * sum(cell_text(row.get(column)).strip() in ids for _, row in self._table.rows) > len(self._table.rows)
 
     def _check(self, parts: list[Contents]) -> None:
@@ -168,20 +171,19 @@ class _GivenTable:
         """Tells further questions from corrected ones: a table continues an earlier one only if they share an id."""
         study, stem, options = self._study, self._path.stem, self._options
         with study.reading():
+            # A table that names its datasets, or has questions that the study knows, finds its own place.
+            follows_earlier = "dataset" not in Columns.in_table(self._table, options.mapping).of
+            follows_earlier &= self._known_ids().isdisjoint(ids)
             for number in count(2):
                 if (earlier := self._earlier(study, self._path)) is None:
                     break
                 known = questions.load(study.db, questions.rows_of_source(study.db, earlier)).values()
                 if not known or not {stored.question.id for stored in known}.isdisjoint(ids):
                     break
-                if len(datasets := {stored.question.dataset for stored in known}) == 1 and not self._names_datasets:
+                if len(datasets := {stored.question.dataset for stored in known}) == 1 and follows_earlier:
                     options = replace(options, dataset=options.dataset or datasets.pop())
                 self._path = self._path_for(f"{stem} {number}")
         return options
-
-    @property
-    def _names_datasets(self) -> bool:
-        return "dataset" in Columns.in_table(self._table, self._options.mapping).of
 
     def _path_for(self, stem: str) -> Path:
         return Path.cwd() / f"{re.sub(_NOT_IN_NAMES, '-', stem)[:_LONGEST_STEM]}.{self._holds}"

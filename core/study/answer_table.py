@@ -19,15 +19,16 @@ from cuelens.core.query.outcomes import OUTCOMES, RunOutcomes
 from cuelens.core.query.scores import select_checked
 from cuelens.core.records import EditAction, Run, VerdictSource
 from cuelens.core.scoring.checks import BIT, Check
-from cuelens.core.scoring.verdicts import NO_LABEL
+from cuelens.core.scoring.verdicts import NO_LABEL, assess
 
 from . import reports, sources
 from .answer_cells import StoredCells
-from .answers import AnswerReader
+from .answers import AnswerReader, Evidence
 from .cuts import FrameConverter
 from .study import Study
 
 Positions = NDArray[np.integer]
+_LONGEST_RECURRING_REPLY = 80  # characters
 # The fields of `rows` that differ between the answers to one question.
 _OF_ANSWERS = (
     *("run", "kind", "source", "repeat", "response", "extracted", "verdict", "closeness", "mark", "finish"),
@@ -61,6 +62,7 @@ class AnswerTable:
     def __init__(self, study: Study, where: str, verdicts: str) -> None:
         self._study, self._catalog, self._verdicts = study, study.catalog, verdicts
         self._stored = StoredCells(study.db)
+        self._known_readings: dict[Evidence, tuple[str | None, float | None]] = {}
         catalog = study.catalog
         self._rows = select_checked(catalog, where, verdicts)
         self._reader = AnswerReader(study.db, None if len(self._rows) == catalog.size else self._rows.tolist())
@@ -116,7 +118,10 @@ class AnswerTable:
         if run.row in self._catalog.marked_runs:
             cells["mark"].put(part, reports.marks_of(self._reader, run))
 
-        needs_more = self._needs_more.copy()  # by a question's row
+        if len(read_again := np.flatnonzero(self._is_read_again[rows])):
+            self._add_readings(run, part.start + read_again)
+
+        needs_more = np.full(len(self._places), self._has_cuts)  # by a question's row
         needs_more[rows[was_asked]] = True
         needs_more[self._reviewed.get(run.uid, [])] = True
         if self._verdicts in (VerdictSource.RECORDED, VerdictSource.JUDGE):  # these may read what is no option
@@ -149,11 +154,36 @@ class AnswerTable:
         for name, column in self.cells.items():
             column.put(positions, [entry[name] for entry in entries])
 
+    def _add_readings(self, run: Run, positions: Positions) -> None:
+        """Reads the replies whose answer is more than one option, such as a number. The outcomes do not hold those."""
+        readings, known = [], self._known_readings
+        for evidence in self._second_reader.evidence(run):
+            if (reading := known.get(evidence)) is None:
+                reading = self._read(evidence)
+                if len(evidence[1]) < _LONGEST_RECURRING_REPLY:
+                    known[evidence] = reading
+            readings.append(reading)
+        self.cells["extracted"].put(positions, [extracted for extracted, _ in readings])
+        self.cells["closeness"].put(positions, [closeness for _, closeness in readings])
+
+    def _read(self, evidence: Evidence) -> tuple[str | None, float | None]:
+        assessment = assess(self._reader.questions[evidence[0]].question, *evidence[1:])
+        return assessment.said(self._verdicts), assessment.by_source[VerdictSource.RULES].closeness
+
     @cached_property
-    def _needs_more(self) -> NDArray[np.bool_]:
-        """By a question's row, whether its answers are more than one option, or count the frames of a cut video."""
+    def _is_read_again(self) -> NDArray[np.bool_]:
+        """By a question's row, whether it is chosen and its answers are more than one option."""
         by_kind = self._catalog.of_kinds(lambda kind: not (kind.picks_one or kind.needs_judge))
-        return np.append(False, by_kind | FrameConverter(self._study.db, None).has_cuts)
+        return np.asarray(np.append(False, by_kind) & (self._places >= 0))
+
+    @cached_property
+    def _second_reader(self) -> AnswerReader:
+        return AnswerReader(self._study.db, np.flatnonzero(self._is_read_again).tolist())
+
+    @cached_property
+    def _has_cuts(self) -> bool:
+        """Whether the study is a part, whose answers count the frames of cut videos."""
+        return FrameConverter(self._study.db, None).has_cuts
 
     @cached_property
     def _reviewed(self) -> dict[str, list[int]]:

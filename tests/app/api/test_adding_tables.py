@@ -250,3 +250,18 @@ def test_a_frame_of_nested_questions_or_of_a_benchmarks_columns_is_read_as_its_f
     assert [question["text"] for question in empty.questions()] == ["Is the left door open?", "Is the right door open?"]
     empty.add_questions([{"season": "S01", "episode": "E02", "clip": 3, "text": "Thank you", "label": "Thank"}])
     assert len(empty.questions()[-1]["options"]) == 20
+
+
+def test_tables_of_one_name_in_two_copies_merge_and_can_go_on(opened):
+    opened.save_as("copy.cuelens")
+    opened.add_answers(MINE, run="mine")
+    opened.add_fields([{"id": "count", "ours": 1}])
+    with cuelens.open("copy.cuelens") as copy:
+        copy.add_answers([{"id": "count", "response": "C"}], run="mine")
+        copy.add_questions(numbered(2), "theirs")
+    opened.merge("copy.cuelens")
+    theirs = opened.runs()[-1]["run"]
+    opened.add_answers([{**MINE[1], "response": "C"}], run="mine")
+    assert [response for response, _, _ in answers(opened).values()] == ["B", "C"]
+    assert answers(opened, theirs) == {"count": ("C", "wrong", {})}
+    assert (len(opened.questions("dataset:theirs")), len(opened.questions("ours:1"))) == (2, 1)
