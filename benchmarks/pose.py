@@ -6,6 +6,7 @@ A clip with a pose file of the same name beside it (.trc or .h5) is also scored 
 import argparse
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,7 @@ def aligned_error(estimate: PoseTrack, truth: PoseTrack) -> float:
 
 def knee_dips(person: PoseTrack) -> list[float]:
     """Returns the times at which both knees together are most bent."""
+    person = replace(person, sighting=None)  # the far leg counts too, though it is hidden
     angle = (measure(person, "left_knee", "angle") + measure(person, "right_knee", "angle")) / 2
     return [float(person.times[index]) for index in find_peaks(-angle, prominence=45)[0]]
 

@@ -9,7 +9,7 @@ import numpy as np
 from cuelens.core.tracks.pose import PoseTrack
 
 from .camera import Camera
-from .ground import ground_at, is_in_camera_coordinates, seen_times, top_height
+from .ground import bottom_height, ground_at, is_in_camera_coordinates, seen_times, top_height
 from .palette import BodyPalette, palette_for
 from .shape import BodyShape, body_scale
 
@@ -35,14 +35,12 @@ class CameraRig:
 
     def shapes(self, time: float) -> dict[int, BodyShape]:
         """Returns the shape of each person who has a pose at this time, by the person's number."""
-        poses = [person.at(time) for person in self.people]
-        return {
-            number: BodyShape(
-                pose, self.people[number].names, self._scales[number], self.people[number].unsure_at(time)
-            )
-            for number, pose in enumerate(poses)
-            if pose is not None
-        }
+        shapes = (
+            (number, BodyShape(pose, person.names, self._scales[number], person.unsure_at(time)))
+            for number, person in enumerate(self.people)
+            if (pose := person.at(time)) is not None
+        )
+        return {number: shape for number, shape in shapes if shape.joints}
 
     @property
     def palettes(self) -> list[BodyPalette]:
@@ -69,15 +67,16 @@ class CameraRig:
             azimuth = -90.0  # the video's own view
         centres = np.array([shape.centre for shape in shapes.values()])
         tall = max(top_height(track) for track in self.people)
+        low = min(map(bottom_height, self.people))
         wide = max(_spread(shapes), self._usual_spread()) + 1.2
-        room = max(tall, _LEAST_ROOM) + (0.45 if len(shapes) > 1 else 0.3)
+        room = max(tall, _LEAST_ROOM) - low + (0.45 if len(shapes) > 1 else 0.3)
         reach = max(room, wide if angle == "top" else wide / aspect)
         distance = reach / 2 / math.tan(math.radians(self.camera.field_of_view / 2)) + 0.2
         if angle != "top" and any(track.sighting for track in self.people):  # someone may be far behind the nearest
             towards = np.array([math.cos(math.radians(azimuth)), math.sin(math.radians(azimuth)), 0])
             distance += float(((centres - centres.mean(axis=0)) @ towards).max())
         x, y, _ = centres.mean(axis=0).tolist()
-        self.camera = Camera((x, y, self.ground + tall / 2), azimuth, elevation, distance)
+        self.camera = Camera((x, y, self.ground + (low + tall) / 2), azimuth, elevation, distance)
 
     def advance(self, time: float, following: bool = True) -> dict[int, BodyShape]:
         """Moves the floor to the people's level and the camera after them, and returns their shapes at this time."""

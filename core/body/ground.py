@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from cuelens.core.tracks.pose import Points, PoseTrack, Series
+from cuelens.core.tracks.pose import UNSURE, Points, PoseTrack, Series
 
 _SECONDS = 2.0  # either side of a moment: longer than any jump
 _LEVEL = 0.2  # metres from the track's floor that still count as on it
 _SAMPLES = 60
 _APART = 1.2  # metres
+_BELOW_LOWEST = 0.25  # metres that a body reaches below its lowest seen joint, as the chest does below the shoulders
 
 
 def spread_out(people: Sequence[PoseTrack]) -> list[PoseTrack]:
@@ -87,3 +88,11 @@ def top_height(person: PoseTrack) -> float:
     tops = np.fmax.reduce(person.joints[samples, :, 2], axis=1)
     tops -= [ground_at([person], time) for time in person.times[samples]]
     return max(1.0, float(np.nanpercentile(tops, 98)) + 0.15) if np.isfinite(tops).any() else 1.8
+
+
+def bottom_height(person: PoseTrack) -> float:
+    """Returns the height from which a picture must show a person. It is 0 unless an estimate never sees their legs."""
+    if not person.sighting or not all(person.unsure(f"{side}_knee").mean() > 0.98 for side in ("left", "right")):
+        return 0.0
+    heights = person.joints[..., 2][person.sighting.confidence >= UNSURE]
+    return max(float(np.nanpercentile(heights, 0.5)) - _BELOW_LOWEST, 0.0) if np.isfinite(heights).any() else 0.0

@@ -1,6 +1,7 @@
 """Builds a person's body from one pose, by putting rounded solids between the joints."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,15 @@ _LIMBS = {
 MAIN_JOINTS = tuple(
     f"{side}_{part}" for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle") for side in ("left", "right")
 )
+_SHOULDERS, _HIPS = (frozenset({f"left_{part}", f"right_{part}"}) for part in ("shoulder", "hip"))
+_HEAD = ("head", "nose", "left_ear", "right_ear")
+# A guessed joint of the trunk or a leg is drawn if one of these is seen on either side, as for someone in profile.
+_HELD_ON_BOTH_SIDES = {
+    "shoulder": ("shoulder", "elbow", "wrist", "hip"),
+    "hip": ("hip", "knee", "ankle"),
+    "knee": ("knee", "ankle"),
+    **dict.fromkeys(("ankle", "heel", "toe"), ("ankle",)),
+}
 _WIRE = 0.011  # metres
 _UP = np.array([0, 0, 1], np.float32)
 
@@ -38,7 +48,8 @@ def body_scale(track: PoseTrack) -> float:
 class BodyShape:
     """One person at one moment: their known joints, and the solids that draw them.
 
-    A part whose joints are missing is left out, and never made up. A part that an estimate is unsure of is a grey wire.
+    A part whose joints are missing is left out, and never made up. So is a part that an estimate only guessed, unless
+    the body would fall apart without it, and then it is a grey wire.
     """
 
     def __init__(
@@ -46,8 +57,10 @@ class BodyShape:
     ) -> None:
         self.unsure = unsure
         known = np.isfinite(joints.sum(axis=1))
-        self.joints: dict[str, Floats] = {name: joints[number] for number, name in enumerate(names) if known[number]}
-        self.missing = [name for name in names if name not in self.joints and name in (*MAIN_JOINTS, "head")]
+        self._placed: dict[str, Floats] = {name: joints[number] for number, name in enumerate(names) if known[number]}
+        left_out = _left_out(unsure)
+        self.joints = {name: point for name, point in self._placed.items() if name not in left_out}  # that are drawn
+        self.missing = [name for name in names if name not in self._placed and name in (*MAIN_JOINTS, "head")]
         self.is_body = sum(name in names for name in MAIN_JOINTS) >= 4
         self.scale = scale
         self.hips = self._middle("hip", "pelvis")
@@ -55,7 +68,10 @@ class BodyShape:
 
     @property
     def centre(self) -> Floats:
-        return self.hips if self.hips is not None else np.mean(list(self.joints.values()), axis=0)
+        """The point that the person is placed by: their hips, or their shoulders if the hips are a guess."""
+        if self.unsure >= _HIPS and self.shoulders is not None:
+            return self.shoulders
+        return self.hips if self.hips is not None else np.mean(list(self._placed.values()), axis=0)
 
     @property
     def facing(self) -> Floats:
@@ -77,13 +93,13 @@ class BodyShape:
         ]
 
     def _pair(self, part: str) -> tuple[Floats, Floats] | None:
-        left, right = self.joints.get(f"left_{part}"), self.joints.get(f"right_{part}")
+        left, right = self._placed.get(f"left_{part}"), self._placed.get(f"right_{part}")
         return None if left is None or right is None else (left, right)
 
     def _middle(self, part: str, otherwise: str = "") -> Floats | None:
         """Returns the point between the left and the right `part`, or else the joint called `otherwise`."""
         pair = self._pair(part)
-        return (pair[0] + pair[1]) / 2 if pair else self.joints.get(otherwise)
+        return (pair[0] + pair[1]) / 2 if pair else self._placed.get(otherwise)
 
     def _across(self, *parts: str) -> Floats:
         """Returns the direction from the person's left to their right, at the first of these parts that is known."""
@@ -95,12 +111,14 @@ class BodyShape:
 
     def _trunk(self, palette: BodyPalette) -> Iterator[Solid]:
         hips, shoulders, scale = self.hips, self.shoulders, self.scale
-        if pair := self._pair("shoulder"):
+        has_chest = not self.unsure >= _SHOULDERS or "left_shoulder" in self.joints
+        if has_chest and (pair := self._pair("shoulder")):
             yield capsule(*pair, 0.052 * scale, 0.052 * scale, palette("chest", None))
-        hips_are_unsure, girth = self.unsure >= {"left_hip", "right_hip"}, 0.078 * scale
-        if pair := self._pair("hip"):
+        hips_are_unsure, girth = self.unsure >= _HIPS, 0.078 * scale
+        is_bust = hips_are_unsure and "left_hip" not in self.joints
+        if not is_bust and (pair := self._pair("hip")):
             yield _wire(*pair, palette) if hips_are_unsure else capsule(*pair, girth, girth, palette("pelvis", None))
-        if hips is None or shoulders is None:
+        if hips is None or shoulders is None or not has_chest:
             return
         waist = hips + 0.42 * (shoulders - hips)
         if (spine := self.joints.get("spine")) is not None:
@@ -108,11 +126,12 @@ class BodyShape:
         chest = shoulders + unit(waist - shoulders) * 0.075 * scale
         narrow = self._radii(0.128, 0.090, 0.08)
         wide, across = self._radii(0.150, 0.100, 0.10), self._across("hip", "shoulder")
-        yield (
-            _wire(hips, waist, palette)
-            if hips_are_unsure
-            else Solid(hips, waist, wide, narrow, palette("belly", None), across)
-        )
+        if is_bust:
+            waist, narrow = chest + unit(waist - shoulders) * 0.08 * scale, self._radii(0.155, 0.100, 0.04)
+        elif hips_are_unsure:
+            yield _wire(hips, waist, palette)
+        else:
+            yield Solid(hips, waist, wide, narrow, palette("belly", None), across)
         yield Solid(
             waist,
             chest,
@@ -123,9 +142,9 @@ class BodyShape:
         )
 
     def _head(self, palette: BodyPalette) -> Iterator[Solid]:
-        base, scale, nose = self.shoulders, self.scale, self.joints.get("nose")
+        base, scale, nose = self.shoulders, self.scale, self._placed.get("nose")
         top = self._middle("ear", "head")
-        if base is None or (top is None and nose is None):
+        if base is None or (top is None and nose is None) or self.joints.keys().isdisjoint(_HEAD):
             return
         across = self._across("ear", "shoulder", "hip")
         if top is None:
@@ -159,9 +178,9 @@ class BodyShape:
         def joint(part: str) -> Floats | None:
             return self.joints.get(f"{side}_{part}")
 
-        def solid(start: ArrayLike, end: ArrayLike, thick: float, thin: float, part: str, far: str) -> Solid:
-            """Returns a capsule, or a wire if the joint `far` is unsure."""
-            if f"{side}_{far}" in self.unsure:
+        def solid(start: ArrayLike, end: ArrayLike, thick: float, thin: float, part: str, *ends: str) -> Solid:
+            """Returns a capsule, or a wire if one of the joints at its `ends` is unsure."""
+            if any(f"{side}_{name}" in self.unsure for name in ends):
                 return _wire(start, end, palette)
             return capsule(start, end, thick * scale, thin * scale, palette(part, side))
 
@@ -169,10 +188,10 @@ class BodyShape:
         for part, (top, bottom, thick, thin) in _LIMBS.items():
             start, end = joint(top), joint(bottom)
             if start is not None and end is not None:
-                yield solid(start, end, thick, thin, part, bottom)
+                yield solid(start, end, thick, thin, part, top, bottom)
                 continue
-            for point, radius in ((start, thick), (end, thin)):
-                if point is not None:  # the joint is known, though its limb is not
+            for name, radius in ((top, thick), (bottom, thin)):
+                if (point := joint(name)) is not None and f"{side}_{name}" not in self.unsure:  # but not its limb
                     yield capsule(point, point, radius * scale, radius * scale, palette(part, side))
 
         wrist, elbow, hand = joint("wrist"), joint("elbow"), joint("hand")
@@ -184,6 +203,22 @@ class BodyShape:
             heel = ankle - _UP * 0.035 * scale if heel is None else (heel + ankle) / 2
             tip = heel + (self.facing * 0.12 - _UP * 0.012) * scale if toe is None else toe
             yield solid(heel, tip, 0.044, 0.032, "foot", "ankle")
+
+
+@lru_cache(maxsize=256)
+def _left_out(unsure: frozenset[str]) -> frozenset[str]:
+    """Returns those of an estimate's guessed joints that are not drawn."""
+
+    def is_seen(*parts: str, sides: Sequence[str] = ("left", "right")) -> bool:
+        return any(f"{side}_{part}" not in unsure for side in sides for part in parts)
+
+    def is_needed(name: str) -> bool:
+        side, _, part = name.partition("_")
+        if part in _HELD_ON_BOTH_SIDES:
+            return is_seen(*_HELD_ON_BOTH_SIDES[part])
+        return part in ("elbow", "hand") and is_seen("wrist", sides=[side])
+
+    return frozenset(name for name in unsure if not is_needed(name))
 
 
 def _wire(start: ArrayLike, end: ArrayLike, palette: BodyPalette) -> Solid:

@@ -18,11 +18,15 @@ _METRES_ACROSS = 2.5  # the inset, which leaves room for raised arms
 def bones_at(person: PoseTrack, times: Sequence[float]) -> tuple[tuple[Bone, ...], ...]:
     """Returns the bones at each time, seen from in front of where the person faces at first.
 
-    A time without a pose has no bones. If no time has a whole body, the result is empty.
+    A time without a pose has no bones. Nor has a joint that an estimate only guessed. If no time has a body, the result
+    is empty.
     """
     poses = [person.at(time) for time in times]
-    figures = [None if pose is None else BodyShape(pose, person.names) for pose in poses]
-    bodies = [figure for figure in figures if figure and figure.is_body]
+    figures = [
+        None if pose is None else BodyShape(pose, person.names, unsure=person.unsure_at(time))
+        for pose, time in zip(poses, times, strict=True)
+    ]
+    bodies = [figure for figure in figures if figure and figure.is_body and figure.joints]
     if not bodies:
         return ()
     across = np.cross([0, 0, 1], bodies[0].facing)
@@ -30,7 +34,7 @@ def bones_at(person: PoseTrack, times: Sequence[float]) -> tuple[tuple[Bone, ...
     span = _METRES_ACROSS * body_scale(person)
 
     def bones_of(figure: BodyShape) -> tuple[Bone, ...]:
-        joints = dict(figure.joints)
+        joints = {name: position for name, position in figure.joints.items() if name not in figure.unsure}
         top = joints.get("head", joints.get("nose"))
         if figure.shoulders is not None and top is not None:
             joints |= {"base": figure.shoulders, "top": top}

@@ -20,6 +20,7 @@ from .records import FrameMask, MaskOutline
 _SIDES = ("left", "right")
 BODY_PARTS = ("head", "trunk", *(f"{side} {limb}" for limb in ("arm", "hand", "leg") for side in _SIDES))
 _HEAD_JOINTS = ("left_ear", "left_eye", "head", "right_eye", "right_ear", "nose")
+_TRUNK_JOINTS = ("left_shoulder", "right_shoulder", "right_hip", "left_hip")
 _FINGERS = ("hand", "thumb", "index", "middle", "ring", "pinky")
 # In metres from the joints. They leave room for hair, clothes and a small thing that is held.
 _RADII = {"head": 0.15, "trunk": 0.08, "arm": 0.075, "hand": 0.11, "leg": 0.11}
@@ -57,8 +58,8 @@ def part_masks(person: BoxTrack, seconds: float, aspect: float) -> dict[str, Fra
 def body_masks(person: PoseTrack, sample: int, aspect: float) -> dict[str, FrameMask]:
     """Returns a mask for each of `BODY_PARTS` that is seen at one sample. `aspect` is width over height.
 
-    A part whose joints are all guesses has none. The hands are spared by the other parts' masks, as they are often held
-    in front of those.
+    A limb is masked only between joints that are seen. The hands are spared by the other parts' masks, as they are
+    often held in front of those.
     """
     assert person.sighting
     seen = zip(person.names, person.sighting.points[sample], person.sighting.confidence[sample], strict=True)
@@ -71,11 +72,19 @@ def body_masks(person: PoseTrack, sample: int, aspect: float) -> dict[str, Frame
         return MaskOutline(tuple((x, y) for x, y in np.round(corners, 4).tolist()), round(_RADII[limb] * scale, 4))
 
     def around(limb: str, names: Sequence[str]) -> list[MaskOutline]:
-        return [outline(limb, [points[name] for name in names if name in points])] if sure & set(names) else []
+        return [outline(limb, seen)] if (seen := [points[name] for name in names if name in sure]) else []
+
+    def trunk() -> list[MaskOutline]:
+        """Without the hips it ends where the person's box does, so that a table in front of them is not masked."""
+        names = [name for name in _TRUNK_JOINTS if name in points]
+        assert person.sighting
+        lowest = max(float(person.sighting.boxes[sample, 3]) - _RADII["trunk"] * scale, 0)
+        corners = [points[name] if name in sure else np.minimum(points[name], (np.inf, lowest)) for name in names]
+        return [outline("trunk", corners)] if sure & set(names) else []
 
     def along(limb: str, side: str, joints: Sequence[str]) -> list[MaskOutline]:
         names = [name for joint in joints if (name := f"{side}_{joint}") in points]
-        return [bone for ends in pairwise(names) for bone in around(limb, ends)]
+        return [bone for ends in pairwise(names) if sure >= set(ends) for bone in around(limb, ends)]
 
     def hand(side: str) -> list[MaskOutline]:
         if f"{side}_wrist" not in sure:
@@ -88,7 +97,7 @@ def body_masks(person: PoseTrack, sample: int, aspect: float) -> dict[str, Frame
     hands = {f"{side} hand": tuple(hand(side)) for side in _SIDES}
     others = {
         "head": around("head", _HEAD_JOINTS),
-        "trunk": around("trunk", ("left_shoulder", "right_shoulder", "right_hip", "left_hip")),
+        "trunk": trunk(),
         **{f"{side} arm": along("arm", side, ("shoulder", "elbow", "wrist")) for side in _SIDES},
         **{f"{side} leg": along("leg", side, ("hip", "knee", "ankle", "heel", "toe")) for side in _SIDES},
     }

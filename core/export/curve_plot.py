@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cuelens.core.cases import CaseSummary
 from cuelens.core.media.footage import Footage
@@ -27,7 +26,7 @@ class CurvePlot(NamedTuple):
     title: str  # such as "Left wrist height"
     about: str  # its range, whose it is, and whether it is an estimate
     ink: str  # the name of its colour in the themes
-    lines: Sequence[tuple[Sequence[PlotPoint], bool]]  # the unbroken pieces, each with whether it rests on a guess
+    lines: Sequence[Sequence[PlotPoint]]  # the unbroken pieces
     dots: Sequence[Sequence[PlotPoint]]  # for each of the case's models, the frames that it saw
 
 
@@ -53,22 +52,21 @@ class ScaledCurve(NamedTuple):
         heights = np.where(is_shown, 0.5 + (signal.values - (low + high) / 2) * scale, np.nan)
         return cls(signal.times, heights, low, high, longest_step)
 
-    def lines(self, unsure: NDArray[np.bool_] | None = None) -> list[tuple[list[PlotPoint], bool]]:
-        """Breaks the curve where a sample is missing, and where it starts or stops resting on a guess."""
+    def lines(self) -> list[list[PlotPoint]]:
+        """Breaks the curve where a sample is missing."""
         times, heights = self.times, self.heights
-        unsure = np.zeros(len(times), bool) if unsure is None else unsure
         samples = np.flatnonzero(np.isfinite(heights))
         steps, group = np.diff(times[samples]), -(-len(samples) // _MOST_POINTS)
         is_gap = (np.diff(samples) > 1) | (steps > self.longest_step)
         if group > 1:  # a gap that is too narrow to see is bridged, or a page could have a million pieces
             is_gap &= steps > steps.sum() / _MOST_POINTS
         lines = []
-        for piece in np.split(samples, np.flatnonzero(is_gap | np.diff(unsure[samples])) + 1):
+        for piece in np.split(samples, np.flatnonzero(is_gap) + 1):
             # Of a long curve, each group of samples keeps its lowest and its highest, so that no peak is lost.
             groups = np.array_split(piece, -(-len(piece) // group))
             kept = sorted({int(each[pick(heights[each])]) for each in groups for pick in (np.argmin, np.argmax)})
             kept *= 2 if len(kept) == 1 else 1  # a line without length is drawn as a dot
-            lines.append((list(zip(times[kept].tolist(), heights[kept].tolist(), strict=True)), bool(unsure[piece[0]])))
+            lines.append(list(zip(times[kept].tolist(), heights[kept].tolist(), strict=True)))
         return lines
 
     def dots(

@@ -3,7 +3,7 @@
 from cuelens.core.cases import CaseSummary
 from cuelens.core.errors import CueLensError
 from cuelens.core.tracks.clip_tracks import ClipTracks
-from cuelens.core.tracks.joint_measures import LEAST_RANGES, UNITS, is_unsure, measure, measures_of, most_moving_joint
+from cuelens.core.tracks.joint_measures import LEAST_RANGES, UNITS, measure, measures_of, most_moving_joint
 from cuelens.core.tracks.signals import Signal
 from cuelens.core.tracks.skeleton import side_of
 
@@ -39,6 +39,6 @@ def joint_plot(case: CaseSummary, tracks: ClipTracks, footage_of: FootageOf, dur
         title.capitalize(),
         ", ".join(about),
         side_of(joint) or "accent",
-        curve.lines(is_unsure(person, joint, choice.measure)),
+        curve.lines(),
         curve.dots(case, footage_of, duration, lambda time: person.at(time) is not None),
     )

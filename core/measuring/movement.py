@@ -36,8 +36,8 @@ def main_joints(person: PoseTrack, span: TimeWindow) -> Joints:
     times = np.arange(max(span[0], person.times[0]), min(span[1], person.times[-1] + 1e-6), 1 / _RATE)
     joints = np.full((len(times), len(names), 3), np.nan)
     for column, name in enumerate(names):
-        points = person.joint(name)
-        is_known = np.isfinite(points).all(axis=1) & ~person.unsure(name)
+        points = person.seen(name)
+        is_known = np.isfinite(points).all(axis=1)
         known_times = person.times[is_known]
         if len(known_times) > 1:
             after = np.clip(np.searchsorted(known_times, times), 1, len(known_times) - 1)

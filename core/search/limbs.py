@@ -64,7 +64,7 @@ def _limbs_of(pose: PoseTrack) -> Points:
     def joint(name: str) -> Points:
         if name in ("hip", "shoulder"):
             return (joint(f"left_{name}") + joint(f"right_{name}")) / 2
-        return np.where(pose.unsure(name)[:, None], np.float32(np.nan), pose.joint(name))
+        return pose.seen(name)
 
     limbs = np.stack([_unit(joint(bottom) - joint(top)) for top, bottom in _LIMBS], axis=1)
     across = np.nansum([_unit(joint(f"left_{part}") - joint(f"right_{part}")) for part in ("hip", "shoulder")], axis=0)

@@ -1,7 +1,6 @@
 """Works out a joint's height, speed and angle over time, for the timeline's plot and for figures."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .pose import PoseTrack, Series
 from .skeleton import side_of
@@ -19,6 +18,7 @@ _NEIGHBOURS = {
     "wrist": ("elbow", "hand"),
 }
 _SPEED_WINDOW = 0.1  # seconds
+_MOSTLY = 0.5  # of the time for which any of the person is seen
 _LIMB_ENDS = ("left_wrist", "right_wrist", "left_ankle", "right_ankle")
 
 
@@ -30,8 +30,11 @@ def measures_of(track: PoseTrack, joint: str) -> list[str]:
 
 
 def measure(track: PoseTrack, joint: str, name: str) -> Series:
-    """Returns a measure's value for each sample, NaN where it is unknown. A straight limb's angle is 180."""
-    points = track.joint(joint).astype(np.float64)
+    """Returns a measure's value for each sample, NaN where it is unknown or would rest on a model's guess.
+
+    A straight limb's angle is 180.
+    """
+    points = track.seen(joint).astype(np.float64)
     if name == "height":
         return points[:, 2]
     if name == "speed":
@@ -43,29 +46,30 @@ def measure(track: PoseTrack, joint: str, name: str) -> Series:
         span[(span <= 0) | (span > (2 * reach - 1) * track.step + track.longest_step)] = np.nan
         speed: Series = np.linalg.norm(points[after] - points[before], axis=1) / span
         return np.where(np.isnan(points[:, 0]), np.nan, speed)
-    upper, lower = (track.joint(neighbour) - points for neighbour in _neighbours(joint))
+    upper, lower = (track.seen(neighbour) - points for neighbour in _neighbours(joint))
     angle: Series = np.degrees(np.arctan2(np.linalg.norm(np.cross(upper, lower), axis=1), (upper * lower).sum(axis=1)))
     return angle
 
 
-def is_unsure(track: PoseTrack, joint: str, name: str) -> NDArray[np.bool_]:
-    """Returns, for each sample, whether a measure rests on a joint that a model has guessed."""
-    joints = [joint, *(_neighbours(joint) if name == "angle" else ())]
-    return np.asarray(np.logical_or.reduce([track.unsure(needed) for needed in joints]))
-
-
 def most_moving_joint(track: PoseTrack) -> str:
-    """Returns the joint that rises and falls most, to plot until the user picks one. The pelvis wins a near tie."""
+    """Returns the joint to plot until the user picks one: of those that are mostly seen, the one that moves most.
+
+    The pelvis wins a near tie. Where neither it nor a hand or a foot is seen, it is the head.
+    """
     centre = "left_hip" if track.sighting and "pelvis" not in track.names else "pelvis"
 
-    def travel(name: str) -> float:
-        is_sure = ~track.unsure(name)
-        heights = track.joint(name)[is_sure, 2]
-        if not np.isfinite(heights).any():
-            return -1
-        return float(np.nanstd(heights) * is_sure.mean()) * (1.5 if name == centre else 1)
+    def seen_share(name: str) -> float:
+        return float(np.isfinite(track.seen(name)[:, 2]).mean())
 
-    return max([name for name in (centre, *_LIMB_ENDS) if name in track.names] or track.names, key=travel)
+    def travel(name: str) -> float:
+        return float(np.nanstd(track.seen(name)[:, 2])) * seen_share(name) * (1.5 if name == centre else 1)
+
+    most_seen = max(track.names, key=seen_share)
+    least_share = _MOSTLY * seen_share(most_seen)
+    for names in ((centre, *_LIMB_ENDS), ("head", "nose"), track.names):
+        if candidates := [name for name in names if seen_share(name) > least_share]:
+            return max(candidates, key=travel)
+    return most_seen
 
 
 def _neighbours(joint: str) -> list[str]:

@@ -78,6 +78,10 @@ class PoseTrack:
             return np.zeros(len(self.times), bool)
         return self.sighting.confidence[:, self.names.index(name)] < UNSURE
 
+    def seen(self, name: str) -> Points:
+        """Returns one joint over time, as `joint` does, but NaN where it is a model's guess."""
+        return np.where(self.unsure(name)[:, None], np.float32(np.nan), self.joint(name))
+
     def unsure_at(self, time: float) -> frozenset[str]:
         """Returns the joints that are a model's guess in the sample nearest to a time."""
         if self.sighting is None:
@@ -151,6 +155,8 @@ class PoseTrack:
         lowest = np.fmin.reduce(feet)
         if not np.isfinite(lowest).any():
             lowest = np.fmin.reduce(self.joints[..., 2], axis=1) - _ANKLE_HEIGHT
+        if self.sighting:  # an estimate's floor is at 0, and its guessed feet may be above or below that
+            lowest = np.where(self.unsure("left_ankle") & self.unsure("right_ankle"), 0, lowest)
         return np.asarray(lowest, np.float64)
 
 

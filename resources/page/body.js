@@ -86,14 +86,14 @@ class BodyView {
     ];
     const right = [-Math.sin(azimuth), Math.cos(azimuth), 0];
     const down = cross(right, back);
-    const { tall, wide } = this.body;
+    const { tall, low, wide } = this.body;
     const reach = Math.max(
-      Math.max(tall, 1.7) * (wide ? 1.25 : 1.15),
+      (Math.max(tall, 1.7) - low) * (wide ? 1.25 : 1.15),
       ((wide + 1.6) * height) / width,
       (wide + 1.6) * back[2],
     );
     const distance = 1000 * (reach / 2 / HALF_VIEW + 0.2);
-    const place = [x, y, ground + 500 * tall].map((part, axis) => part + back[axis] * distance);
+    const place = [x, y, ground + 500 * (low + tall)].map((part, axis) => part + back[axis] * distance);
     const project = (point) => {
       const away = minus(point, place);
       const depth = -dot(away, back);

@@ -71,7 +71,10 @@ def body_at(x, y=180, metre=100, joints=None):
     joints = standing() if joints is None else joints.astype(np.float32)
     points = (joints[:, :2] * metre + (x, y)).astype(np.float32)
     confidence = np.where(((points >= 0) & (points <= SIZE)).all(axis=1), 1, 0.1).astype(np.float32)
-    return BodyLandmarks(1.0, points, joints, confidence, Crop(x, y, 2.3 * metre), SIZE)
+    (left, top), (right, bottom) = points.min(axis=0) - 0.15 * metre, points.max(axis=0) + 0.06 * metre
+    outline = np.array([[left, top], [right + 0.09 * metre, top], [right + 0.09 * metre, bottom], [left, bottom]])
+    outlines = (outline.clip(0, SIZE).astype(np.float32),)
+    return BodyLandmarks(1.0, points, joints, confidence, 0.8 * confidence, Crop(x, y, 2.3 * metre), SIZE, outlines)
 
 
 def observations_of(*tracklets, cuts=(), rate=RATE):

@@ -63,11 +63,11 @@ def _draw_shadows(painter: QPainter, rendering: BodyRendering) -> None:
 
 
 def draw_trail(painter: QPainter, rendering: BodyRendering, track: PoseTrack, person: int, joint: str) -> None:
-    """Paints the path that a joint has just taken. The line breaks where the joint is missing."""
+    """Paints the path that a joint has just taken. The line breaks where the joint is missing or not seen."""
     first, last = np.searchsorted(track.times, [rendering.time - _TRAIL_SECONDS, rendering.time + 1e-6])
     stride = int(last - first) // 60 + 1
     times = track.times[first:last:stride]
-    pixels = rendering.camera.project(track.joint(joint)[first:last:stride], rendering.size)
+    pixels = rendering.camera.project(track.seen(joint)[first:last:stride], rendering.size)
     unbroken = (np.minimum(pixels[:-1, 2], pixels[1:, 2]) > NEAR) & (np.diff(times) <= track.longest_step * stride)
     age = np.ceil((1 - (rendering.time - times[1:]) / _TRAIL_SECONDS) * _FADES - 1e-3)
     lines = np.hstack([pixels[:-1, :2], pixels[1:, :2]])
@@ -75,7 +75,7 @@ def draw_trail(painter: QPainter, rendering: BodyRendering, track: PoseTrack, pe
         painter.setPen(QPen(theme.colour(joint_colour_key(joint), alpha=45 * level), 1 + level * 0.3))
         painter.drawLines([QLineF(*line) for line in lines[unbroken & (age == level)].tolist()])
     shape = rendering.shapes.get(person)
-    if shape is not None and joint in shape.joints:
+    if shape is not None and joint in shape.joints and joint not in shape.unsure:
         x, y, _ = rendering.camera.project(shape.joints[joint], rendering.size)
         painter.setPen(QPen(theme.colour("text"), 1.5))
         painter.setBrush(theme.colour(joint_colour_key(joint)))
@@ -113,7 +113,7 @@ def name_of(people: list[PoseTrack], person: int) -> str:
 def draw_legend(painter: QPainter, area: QRectF, people: list[PoseTrack]) -> None:
     entries = [("left", 7, "their left"), ("right", 7, "their right")]
     if any(person.sighting for person in people):
-        entries.append(("unsure", 2, "unsure"))
+        entries.append(("unsure", 2, "hidden"))
     _draw_entries(painter, area, entries)
 
 

@@ -51,7 +51,7 @@ def draw_curve(
     painter: QPainter, box: QRectF, axis: TimeAxis, scale: ValueScale, ink: QBrush, samples: Samples
 ) -> None:
     """Draws a curve, which is broken where a value is missing or a step is too long."""
-    times, values, longest_step, _ = samples
+    times, values, longest_step = samples
     first, last = np.searchsorted(times, [axis.start, axis.end])
     in_view = slice(max(first - 1, 0), last + 1)
     times, values = times[in_view], values[in_view]
@@ -76,7 +76,7 @@ def _draw_columns(
     painter: QPainter, box: QRectF, axis: TimeAxis, scale: ValueScale, ink: QBrush, samples: Samples
 ) -> None:
     """Draws, in each column of pixels, a stroke from its lowest value to its highest, and joins the columns."""
-    times, values, longest_step, _ = samples
+    times, values, longest_step = samples
     edges = axis.start + np.arange(np.ceil(axis.right - axis.left) + 1) / axis.scale
     edges[-1] = np.nextafter(edges[-1], np.inf)  # a sample at the very end belongs in the last column
     starts = np.unique(np.r_[0, np.searchsorted(times, edges)])

@@ -7,13 +7,12 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cuelens.core.records import TrackFile
 from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.contents import signals_in_track
 from cuelens.core.tracks.estimates import bodies_to_draw
-from cuelens.core.tracks.joint_measures import LEAST_RANGES, UNITS, is_unsure, measure, measures_of
+from cuelens.core.tracks.joint_measures import LEAST_RANGES, UNITS, measure, measures_of
 from cuelens.core.tracks.pose import PoseTrack, Series
 from cuelens.core.tracks.signals import Signal, titled
 from cuelens.viewers.body.overlays import joint_colour_key, name_of
@@ -44,7 +43,6 @@ class Samples(NamedTuple):
     times: Series  # clip time, rising
     values: Series  # NaN where missing
     longest_step: float  # a longer time between two samples is a gap
-    unsure: NDArray[np.bool_] | None = None  # which values rest on a model's guess
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +84,7 @@ class PlotCurve:
 
     def sample_at(self, seconds: float) -> int | None:
         """Returns the number of the sample nearest to a time, or None in a gap and outside the curve."""
-        times, values, longest_step, _ = self.samples
+        times, values, longest_step = self.samples
         after = int(np.searchsorted(times, seconds))
         around = [sample for sample in (after - 1, after) if 0 <= sample < len(times)]
         nearest = min(around, key=lambda sample: abs(times[sample] - seconds), default=None)
@@ -105,8 +103,7 @@ class PlotCurve:
         """Returns the value at a time with its unit, such as "0.92 m"."""
         if (sample := self.sample_at(seconds)) is None:
             return "missing"
-        words = self.with_unit(self.number(float(self.samples.values[sample])))
-        return f"{words}, unsure" if self.samples.unsure is not None and self.samples.unsure[sample] else words
+        return self.with_unit(self.number(float(self.samples.values[sample])))
 
     def number(self, value: float) -> str:
         if self.decimals is not None:
@@ -166,5 +163,4 @@ def _joint_curves(tracks: ClipTracks, duration: float) -> Iterator[PlotCurve]:
 
 
 def _joint_samples(body: PoseTrack, joint: str, name: str) -> Samples:
-    unsure = is_unsure(body, joint, name)
-    return Samples(body.times, measure(body, joint, name), body.longest_step, unsure if unsure.any() else None)
+    return Samples(body.times, measure(body, joint, name), body.longest_step)

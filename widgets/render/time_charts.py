@@ -39,11 +39,11 @@ class TimeChart(NamedTuple):
         def in_span(points: Sequence[PlotPoint]) -> list[QPointF]:
             return [point(at) for at in points if self.span[0] <= at[0] <= self.span[1]]
 
-        pieces = [(in_span(points), "unsure" if is_unsure else plot.ink) for points, is_unsure in plot.lines]
+        pieces = [in_span(points) for points in plot.lines]
 
         def paint(painter: QPainter) -> None:
-            for points, ink in pieces:
-                painter.setPen(QPen(theme.colour(ink), line, c=Qt.PenCapStyle.RoundCap))
+            painter.setPen(QPen(theme.colour(plot.ink), line, c=Qt.PenCapStyle.RoundCap))
+            for points in pieces:
                 painter.drawLines([QLineF(*ends) for ends in pairwise(points)])
             painter.setPen(Qt.PenStyle.NoPen)
             for number, place in enumerate(places):  # earlier runs have larger dots, so that all of them show

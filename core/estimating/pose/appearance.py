@@ -35,7 +35,7 @@ def empty_appearance() -> Appearance:
 def appearance_of(picture: Picture, body: BodyLandmarks) -> Appearance:
     """Returns the colour histograms of a person in one picture."""
     points, in_view = map(np.array, zip(*_sample_points(body), strict=True))
-    usable = ((points >= 0) & (points < body.picture_size)).all(axis=2) & in_view[:, None]
+    usable = body.covers(points) & in_view[:, None]
     usable[usable.mean(axis=1) < 0.3] = False
     x, y = np.moveaxis(np.clip(points, 0, np.subtract(body.picture_size, 1)).astype(int), 2, 0)
     lab = cv2.cvtColor(picture[y, x], cv2.COLOR_RGB2Lab)
@@ -91,7 +91,7 @@ def _sample_points(body: BodyLandmarks) -> Iterator[tuple[Points, bool]]:
         from_behind = bool((pair[1] - pair[0]) @ side[0] > 0.3 * body.head_size**2)
         yield grid, not from_behind
         yield grid, from_behind
-    has_hips = bool(body.is_visible[HIPS].any())
+    has_hips = bool(body.is_clear[HIPS].any())
     yield _grid(0.65 * shoulders + 0.35 * hips, 0.2 * shoulders + 0.8 * hips), has_hips
     for upper, lower, ends in (
         ((shoulders + 2 * elbows) / 3, elbows, ELBOWS),
@@ -99,7 +99,7 @@ def _sample_points(body: BodyLandmarks) -> Iterator[tuple[Points, bool]]:
         (0.9 * knees + 0.1 * ankles, 0.2 * knees + 0.8 * ankles, ANKLES),
     ):
         # The points lie on a line down each limb that is seen, as between the two is the background.
-        has_left, has_right = body.is_visible[ends]
+        has_left, has_right = body.is_clear[ends]
         across = np.clip(_ACROSS.round(), 0 if has_left else 1, 1 if has_right else 0)
         yield _grid(upper, lower, across), has_hips and bool(has_left or has_right)
 

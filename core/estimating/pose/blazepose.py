@@ -10,14 +10,18 @@ from scipy.special import expit
 
 from cuelens.core.estimating.lite_network import LiteNetwork
 from cuelens.core.media.orientation import Picture
-from cuelens.core.tracks.pose import Points
+from cuelens.core.tracks.pose import UNSURE, Points
 
 from .body import EARS, EYES, LIPS, NAMES, NOSE, BodyLandmarks
-from .geometry import Crop
+from .geometry import Box, Crop
 from .masking import MaskShape, paint_over
 from .model_files import BODY, FACE, HEADS
+from .visibility import Silhouette, confidence_in_frame, heatmap_peaks
 
 _LANDMARKS = 39  # the joints, then two points that give the next crop, then four that are not used
+_HEATMAP_SIDE = 64
+# How many numbers there are in the landmarks, the score, the landmarks in metres, the silhouette and the heatmaps.
+_BODY_OUTPUTS = (_LANDMARKS * 5, 1, _LANDMARKS * 3, 256 * 256, _HEATMAP_SIDE**2 * _LANDMARKS)
 # The head detector predicts for the cells of three grids. Each has so many cells across, and anchors to a cell.
 _ANCHORS = np.concatenate(
     [
@@ -48,30 +52,40 @@ class BlazePose:
     """Holds the three networks, which are loaded from `weights`: their files, by name."""
 
     def __init__(self, weights: Mapping[str, Path]) -> None:
-        self._body = LiteNetwork(
-            weights[BODY.name], "BlazePose's landmark network", 256, (_LANDMARKS * 5, 1, _LANDMARKS * 3)
-        )
+        self._body = LiteNetwork(weights[BODY.name], "BlazePose's landmark network", 256, _BODY_OUTPUTS)
         self._heads = LiteNetwork(weights[HEADS.name], "BlazePose's detector", 224, (len(_ANCHORS) * 12, len(_ANCHORS)))
         self._face = LiteNetwork(weights[FACE.name], "MediaPipe's face landmark network", 192, (_FACE_POINTS * 3, 1))
 
     def landmarks(
-        self, picture: Picture, crop: Crop, hidden: Sequence[MaskShape] = (), spared: Sequence[MaskShape] = ()
+        self,
+        picture: Picture,
+        crop: Crop,
+        panel: Box | None = None,
+        hidden: Sequence[MaskShape] = (),
+        spared: Sequence[MaskShape] = (),
     ) -> BodyLandmarks:
-        """Returns the landmarks of the person in a crop, once `hidden` is painted over except where it is `spared`."""
-        square = crop.cut(picture, self._body.side)
+        """Returns the landmarks of the person in a crop, as if the picture ended at the edges of any `panel`.
+
+        `hidden` is painted over first, except where it is `spared`.
+        """
+        size = picture.shape[1], picture.shape[0]
+        panel = np.array([0, 0, *size], np.float32) if panel is None else panel
+        left, top, right, bottom = panel.astype(int).tolist()
+        in_panel = crop._replace(x=crop.x - left, y=crop.y - top)
+        square = in_panel.cut(picture[top:bottom, left:right], self._body.side)
         if hidden:
             paint_over(square, crop, hidden, spared)
-        landmarks, score, world_landmarks = self._body(square)
+        landmarks, score, world_landmarks, silhouette_logits, heatmaps = self._body(square)
         landmarks, count = landmarks.reshape(_LANDMARKS, 5), len(NAMES)
-        points = crop.to_picture(landmarks[:, :2] / self._body.side)
+        places = landmarks[:, :2] / self._body.side
+        points, next_crop = crop.to_picture(places[:count]), Crop.of_body(*crop.to_picture(places[count : count + 2]))
         joints = world_landmarks.reshape(_LANDMARKS, 3)[:count]
         joints[:, :2] = joints[:, :2] @ crop.axes
-        size = picture.shape[1], picture.shape[0]
-        # The network can be sure of a joint that lies beyond the picture's edge, as the crop goes on there.
-        inside = ((points >= 0) & (points <= size)).all(axis=1)
-        confidence = np.minimum(expit(landmarks[:, 3:].min(axis=1)), np.where(inside, 1, 0.2))[:count]
-        next_crop = Crop.of_body(*points[count : count + 2])
-        return BodyLandmarks(float(score[0]), points[:count], joints, confidence.astype(np.float32), next_crop, size)
+        silhouette = Silhouette(silhouette_logits.reshape(square.shape[:2]), crop, panel)
+        confidence = confidence_in_frame(expit(landmarks[:count, 3:].min(axis=1)), points, silhouette, crop, panel)
+        peaks = heatmap_peaks(heatmaps.reshape(_HEATMAP_SIDE, _HEATMAP_SIDE, _LANDMARKS), places[:count])
+        outlines = silhouette.outlines(points[confidence >= UNSURE])
+        return BodyLandmarks(float(score[0]), points, joints, confidence, peaks, next_crop, size, outlines)
 
     def heads(self, picture: Picture, crop: Crop, min_score: float = 0.5) -> list[HeadDetection]:
         """Returns the heads in a crop, the likeliest first. It misses those under about a twentieth of the crop."""

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from cuelens.core.tracks.pose import UNSURE, Points
@@ -21,11 +22,14 @@ def pair(*parts: str) -> list[int]:
 
 NOSE = NAMES.index("nose")
 EYES, EARS, LIPS, SHOULDERS, HIPS = (pair(part) for part in ("eye", "ear", "mouth", "shoulder", "hip"))
-ELBOWS, KNEES, ANKLES = pair("elbow"), pair("knee"), pair("ankle")
+ELBOWS, WRISTS, KNEES, ANKLES = (pair(part) for part in ("elbow", "wrist", "knee", "ankle"))
+HANDS = pair("wrist", "pinky", "hand", "thumb")
 FEET = pair("ankle", "heel", "toe")
 LEGS = KNEES + FEET
 HEAD = list(range(SHOULDERS[0]))
 _HEAD_AND_TRUNK = [NOSE, *EARS, *SHOULDERS, *HIPS]
+CLEAR_PEAK = 0.5  # a heatmap reaches about 0.8 at a joint in plain view, and 0.4 at a guess
+_COVER_PIXELS = 128
 _SAME_BODY, _SAME_HEAD = 0.15, 0.08  # metres within which two sets of landmarks are of one person
 
 
@@ -36,14 +40,30 @@ class BodyLandmarks:
     score: float  # the probability that there is a person in the crop
     points: Points  # (33, 2), in pixels
     joints: Points  # (33, 3): metres from the hips; right, down and away, as seen along the line of sight
-    confidence: Points  # (33,)
+    confidence: Points  # (33,): that the joint is in view, and on this person
+    peaks: Points  # (33,): how clearly the joint's heatmap marks its place, from 0 to 1
     next_crop: Crop  # where to look for the person in the next frame
     picture_size: tuple[int, int]  # width and height
+    outlines: tuple[Points, ...]  # polygons around what is seen of the person, in pixels
 
     @property
     def is_visible(self) -> np.ndarray:
-        """For each joint, whether the network is confident that it sees it."""
+        """For each joint, whether it seems to be seen in this frame."""
         return self.confidence >= UNSURE
+
+    @property
+    def is_clear(self) -> np.ndarray:
+        """For each joint, whether it is visible and its place is plain."""
+        return np.asarray(self.is_visible & (self.peaks >= CLEAR_PEAK))
+
+    def covers(self, points: Points) -> np.ndarray:
+        """Returns, for each of some points in the picture, whether it lies on the person's silhouette."""
+        scale = _COVER_PIXELS / max(float((self.box[2:] - self.box[:2]).max()), 1)
+        mask = np.zeros((_COVER_PIXELS + 3,) * 2, np.uint8)  # with an empty border, for the points outside the box
+        for outline in self.outlines:
+            cv2.fillPoly(mask, [((outline - self.box[:2]) * scale + 1).round().astype(np.int32)], 1)
+        places = ((points - self.box[:2]) * scale + 1).round().clip(0, len(mask) - 1).astype(int)
+        return np.asarray(mask[places[..., 1], places[..., 0]], bool)
 
     @property
     def head_centre(self) -> Points:
@@ -67,17 +87,9 @@ class BodyLandmarks:
 
     @cached_property
     def box(self) -> Box:
-        """The box around as much of the person as is in the picture, with a margin for the flesh and the hair."""
-        scale = self.pixels_per_metre
-        margin = np.full((len(NAMES), 1), 0.06 * scale)
-        margin[EYES + EARS] = 0.12 * scale
-        # Where a body is cut off by the picture's edge, its box reaches that edge.
-        outside = np.asarray(((self.points < 0) | (self.points > self.picture_size)).any(axis=1))
-        counted = self.is_visible.copy()
-        counted[_HEAD_AND_TRUNK] = True
-        counted[KNEES + ANKLES] |= outside[KNEES + ANKLES] & self.is_visible[HIPS + KNEES]
-        corners = [(self.points - margin)[counted].min(axis=0), (self.points + margin)[counted].max(axis=0)]
-        return np.array(np.clip(corners, 0, self.picture_size).ravel(), np.float32)
+        """The box around what is seen of the person."""
+        corners = np.concatenate([*self.outlines, self.points[self.is_visible], [self.head_centre]])
+        return np.array(np.clip([corners.min(axis=0), corners.max(axis=0)], 0, self.picture_size).ravel(), np.float32)
 
     @property
     def picture_share(self) -> float:

@@ -63,6 +63,10 @@ class Crop(NamedTuple):
         """Converts points in the crop, from 0 to 1 each way, to pixels of the picture."""
         return np.array((points - 0.5) * self.side @ self.axes + (self.x, self.y), np.float32)
 
+    def to_crop(self, points: np.ndarray) -> Points:
+        """Converts pixels of the picture to points in the crop, from 0 to 1 each way."""
+        return np.array((points - (self.x, self.y)) @ self.axes.T / self.side + 0.5, np.float32)
+
     def cut(self, picture: Picture, pixels: int) -> Picture:
         """Returns the crop as a square picture of this side. What lies outside the picture is black."""
         matrix = np.column_stack([self.axes.T * self.side / pixels, self.to_picture(np.zeros(2, np.float32))])

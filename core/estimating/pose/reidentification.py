@@ -15,6 +15,9 @@ _SAME_PERSON = 0.37
 _PENALTY = 0.09
 # Taken off where one tracklet begins near where another just ended: more if neither can have left the picture.
 _CONTINUITY_BONUS, _NEVER_LEFT_BONUS = 0.2, 0.42
+# Taken off where the film comes back to a view of several people, and two tracklets have the same place in it.
+_SEAT_BONUS = 0.18
+_SEAT_REACH = 1.5  # widths of a head
 _LONGEST_PAUSE = 3.0  # seconds
 _HANDOVER = 0.5  # seconds for which two tracklets may follow one body, however badly
 _SAME_SCENE = 0.75
@@ -58,7 +61,8 @@ def _constraints(
         cannot_link[i, j] = cannot_link[j, i] = not _follow_one_body(tracklets[i], tracklets[j], observations)
     scenes = observations.scene_vectors
     middle_scenes = scenes[(firsts + lasts) // 2]
-    penalty = np.where(middle_scenes @ middle_scenes.T > _SAME_SCENE, _PENALTY, 0.0)
+    is_same_scene = middle_scenes @ middle_scenes.T > _SAME_SCENE
+    penalty = np.where(is_same_scene, _PENALTY, 0.0)
     bonus = np.zeros(cannot_link.shape)
     shots = np.searchsorted(np.array(sorted(observations.cuts)), firsts, "right")
     pauses = observations.times[firsts] - observations.times[lasts, None]
@@ -77,7 +81,21 @@ def _constraints(
             never_left = is_same_view and (pause < 0.2 or not is_at_edge)
             fading = min(1, (_LONGEST_PAUSE - pause) / 2)
             bonus[both_ways] = (_NEVER_LEFT_BONUS if never_left else _CONTINUITY_BONUS) * fading
-    return cannot_link, penalty, bonus
+    is_in_seat = _in_same_seats(tracklets, cannot_link) & is_same_scene & (shots != shots[:, None])
+    is_in_seat &= np.maximum(pauses, pauses.T) > _HANDOVER
+    return cannot_link, penalty, np.where(is_in_seat, _SEAT_BONUS, bonus)
+
+
+def _in_same_seats(tracklets: Sequence[Tracklet], are_together: np.ndarray) -> np.ndarray:
+    """Returns, for each pair of tracklets, whether both are in company and have the same place in the picture."""
+    heads, sizes = np.zeros((len(tracklets), 2)), np.zeros(len(tracklets))
+    for index, tracklet in enumerate(tracklets):
+        bodies = list(tracklet.bodies.values())[:: len(tracklet.bodies) // 9 + 1]
+        heads[index] = np.median([body.head_centre for body in bodies], axis=0)
+        sizes[index] = np.median([body.head_size for body in bodies])
+    has_company = are_together.sum(axis=1) > 1  # each is together with itself
+    is_near = np.linalg.norm(heads - heads[:, None], axis=2) < _SEAT_REACH * np.minimum(sizes, sizes[:, None])
+    return np.asarray(is_near & has_company & has_company[:, None])
 
 
 def _follow_one_body(tracklet: Tracklet, other: Tracklet, observations: VideoObservations) -> bool:

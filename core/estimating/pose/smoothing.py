@@ -43,8 +43,11 @@ def resample(values: np.ndarray, times: Series, new_times: Series) -> Points:
     return resampled
 
 
-def undo_flips(times: Series, points: Points, joints: Points, confidence: Points, pixels_per_metre: Points) -> None:
-    """Undoes, in place, the moments in which left and right were swapped: in the whole body, then in the legs alone."""
+def undo_flips(times: Series, pixels_per_metre: Points, points: Points, joints: Points, *others: Points) -> None:
+    """Undoes, in place, the moments in which left and right were swapped: in the whole body, then in the legs alone.
+
+    `others` are further values for each sample and joint, which are swapped back too.
+    """
     for watched, swapped in ((SHOULDERS + HIPS, list(range(len(NAMES)))), (LEGS, LEGS)):
         leap, leap_if_swapped = (
             np.linalg.norm(points[1:, order] - points[:-1, watched], axis=2).mean(axis=1) / pixels_per_metre[1:]
@@ -55,7 +58,7 @@ def undo_flips(times: Series, points: Points, joints: Points, confidence: Points
             start = flips.pop(0)
             if times[flips[0]] - times[start] <= _LONGEST_FLIP:
                 moment = slice(start, flips.pop(0))
-                for values in (points, joints, confidence):
+                for values in (points, joints, *others):
                     values[moment, swapped] = values[moment, _MIRRORED[swapped]]
                 if watched != LEGS:  # the network took the person's front for their back
                     joints[moment, :, 2] *= -1

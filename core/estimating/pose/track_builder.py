@@ -8,11 +8,13 @@ import numpy as np
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.pose import UNSURE, Points, PoseTrack, Series, Sighting
 
-from .body import KNEES, LEGS, NAMES, BodyLandmarks
+from .body import NAMES, BodyLandmarks
+from .bones import with_constant_bones
 from .reidentification import group_by_person
 from .smoothing import gaussian_smoothed, resample, smooth_motion, undo_flips
 from .tracklets import Tracklet, VideoObservations
-from .world_coordinates import to_world
+from .visibility import confidence_over_time
+from .world_coordinates import leg_visibility_of, to_world
 
 _LONGEST_GAP = 0.35  # seconds for which a person who was missed is filled in
 _MIN_SECONDS = 0.4  # someone seen for less is a false alarm, unless the search itself was as short
@@ -28,6 +30,7 @@ class _TrackSegment(NamedTuple):
 
     times: Series
     joints: Points
+    on_feet: Points  # from 0 to 1: how far the body's height comes from legs that are seen
     confidence: Points
     points: Points
     boxes: Points
@@ -69,10 +72,7 @@ class TrackBuilder:
         joined[start:] = sorted(
             joined[start:], key=lambda track: (track.times[0], track.boxes[0, 0] + track.boxes[0, 2])
         )
-        return [
-            PoseTrack(times, joints, list(NAMES), f"Person {number}", by_index=False, sighting=Sighting(*in_picture))
-            for number, (times, joints, *in_picture) in enumerate(joined, start=1)
-        ]
+        return [_track(whole, f"Person {number}") for number, whole in enumerate(joined, start=1)]
 
     def _people(self) -> list[list[Tracklet]]:
         """Returns the tracklets of each person who is seen for long enough, the most prominent person first."""
@@ -111,6 +111,12 @@ class TrackBuilder:
             yield _segment(part, [bodies[number] for number in part], lip_gaps, self._observations)
 
 
+def _track(whole: _TrackSegment, label: str) -> PoseTrack:
+    joints = with_constant_bones(whole.joints, whole.confidence, whole.on_feet)
+    sighting = Sighting(whole.confidence, whole.points, whole.boxes, whole.lip_gaps)
+    return PoseTrack(whole.times, joints, list(NAMES), label, by_index=False, sighting=sighting)
+
+
 def _sample_count(tracklets: Sequence[Tracklet]) -> int:
     return sum(len(tracklet.bodies) for tracklet in tracklets)
 
@@ -129,23 +135,23 @@ def _segment(
     points = np.array([body.points for body in bodies], np.float32)
     joints = np.array([body.joints for body in bodies], np.float32)
     confidence = np.array([body.confidence for body in bodies], np.float32)
+    peaks = np.array([body.peaks for body in bodies], np.float32)
     scales = np.array([body.pixels_per_metre for body in bodies], np.float32)
     boxes = np.array([body.box for body in bodies], np.float32)
-    undo_flips(sampled_times, points, joints, confidence, scales)
-    points, joints, confidence, scales, boxes = (
-        resample(values, sampled_times, times) for values in (points, joints, confidence, scales, boxes)
+    undo_flips(sampled_times, scales, points, joints, confidence, peaks)
+    points, joints, confidence, peaks, scales, boxes = (
+        resample(values, sampled_times, times) for values in (points, joints, confidence, peaks, scales, boxes)
     )
-    confidence = gaussian_smoothed(confidence, step, 0.06)
-    # Legs whose knees are hidden are stood straight, so the network's confidence in their feet does not apply.
-    no_knees = confidence[:, KNEES].max(axis=1, keepdims=True) < UNSURE
-    confidence[:, LEGS] = np.where(no_knees, np.minimum(confidence[:, LEGS], 0.8 * UNSURE), confidence[:, LEGS])
+    points = smooth_motion(points, step, 0.025)
+    confidence = confidence_over_time(confidence, peaks, points / size, step)
     trust = np.clip(confidence / UNSURE, 0, 1)[..., None]
     joints = trust * smooth_motion(joints, step, 0.045) + (1 - trust) * gaussian_smoothed(joints, step, 0.12)
-    points = smooth_motion(points, step, 0.025)
     joints = to_world(joints, points, confidence, scales, size, observations.is_camera_still[frames], step)
     boxes = np.clip(smooth_motion(boxes, step, 0.05) / (size * 2), 0, 1).astype(np.float32)
     gaps = np.full(len(times), np.nan, np.float32)
     if measured := [number for number in numbers if number in lip_gaps]:
         # There are straight lines between the measurements, and NaN beside one that failed.
         gaps = resample(np.array([lip_gaps[number] for number in measured]), observations.times[measured], times)
-    return _TrackSegment(times, joints, confidence, (points / size).astype(np.float32), boxes, gaps)
+    return _TrackSegment(
+        times, joints, leg_visibility_of(confidence, step), confidence, (points / size).astype(np.float32), boxes, gaps
+    )

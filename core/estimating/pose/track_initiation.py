@@ -14,6 +14,7 @@ from .blazepose import BlazePose, HeadDetection
 from .body import HEAD, HIPS, KNEES, BodyLandmarks
 from .geometry import Box, Crop, Detection, area, contains, intersection, iou, touches_edge
 from .masking import MaskShape, body_mask, box_mask
+from .seams import Seam, panel_around
 
 _MIN_SCORE, _SURE_SCORE = 0.7, 0.9  # of the person detector
 _MIN_SIDE = 32  # pixels
@@ -56,6 +57,7 @@ def body_in_box(
     detection: Detection,
     other_boxes: Sequence[Box],
     tracked: Sequence[BodyLandmarks],
+    seams: Sequence[Seam],
 ) -> BodyLandmarks | None:
     """Returns the person in a detector's box, if their head is in it and they are not tracked already."""
     box = detection.box
@@ -65,10 +67,11 @@ def body_in_box(
         for head in networks.heads(picture, Crop.around(box, 1.2), 0.3)
         if contains(box, head.centre) and not any(map(head.belongs_to, tracked))
     ]
-    if detection.score < _SURE_SCORE and not any(head.score >= _CLEAR_HEAD for head in heads):
+    if detection.score < _SURE_SCORE and not any(head.score >= _LIKELY_HEAD for head in heads):
         return None
+    panel = panel_around((box[:2] + box[2:]) / 2, seams, picture)
     for crop in [*(head.body_crop for head in heads[:2]), Crop.around(box, 1.3)]:
-        body = _converged_body(networks, picture, crop, hidden, box_mask(box))
+        body = _converged_body(networks, picture, crop, panel, hidden, box_mask(box))
         if body is None or not contains(box, body.head_centre) or any(map(body.coincides, tracked)):
             continue
         head_score = max((head.score for head in heads if head.belongs_to(body)), default=0)
@@ -80,7 +83,7 @@ def body_in_box(
 
 
 def body_under_head(
-    networks: BlazePose, picture: Picture, head: HeadDetection, tracked: Sequence[BodyLandmarks]
+    networks: BlazePose, picture: Picture, head: HeadDetection, tracked: Sequence[BodyLandmarks], seams: Sequence[Seam]
 ) -> BodyLandmarks | None:
     """Returns a person whom the person detector missed. That takes a certain head, on a body seen down to the knees."""
     if head.score < _LIKELY_HEAD or any(map(head.belongs_to, tracked)):
@@ -89,7 +92,7 @@ def body_under_head(
     if not any(math.dist(head.centre, again.centre) < head.side for again in close_up):
         return None
     hidden = [shape for other in tracked if not contains(other.box, head.centre) for shape in body_mask(other)]
-    body = _converged_body(networks, picture, head.body_crop, hidden, [])
+    body = _converged_body(networks, picture, head.body_crop, panel_around(head.centre, seams, picture), hidden, [])
     if body is None or body.score < 0.95 or not (body.is_visible[HIPS].all() and body.is_visible[KNEES].any()):
         return None
     if any(body.coincides(other) or intersection(body.box, other.box) > 0.7 * area(body.box) for other in tracked):
@@ -112,14 +115,19 @@ def _is_plausible(body: BodyLandmarks, detection: Detection, head_score: float) 
 
 
 def _converged_body(
-    networks: BlazePose, picture: Picture, crop: Crop, hidden: Sequence[MaskShape], spared: Sequence[MaskShape]
+    networks: BlazePose,
+    picture: Picture,
+    crop: Crop,
+    panel: Box,
+    hidden: Sequence[MaskShape],
+    spared: Sequence[MaskShape],
 ) -> BodyLandmarks | None:
     """Runs the network up to four times, each on the crop that the last run asks for. Only a real body stays put."""
     previous = None
     for _ in range(4):
         if not crop.side > 8:
             return None
-        body = networks.landmarks(picture, crop, hidden, spared)
+        body = networks.landmarks(picture, crop, panel, hidden, spared)
         if previous and body.score < 0.5:
             return None
         if previous and min(previous.score, body.score) >= 0.8 and body.distance_to(previous) < 0.2:

@@ -13,9 +13,11 @@ from . import track_initiation
 from .appearance import Appearance, appearance_distance, appearance_of
 from .blazepose import BlazePose, HeadDetection
 from .body import HEAD, HIPS, SHOULDERS, BodyLandmarks
-from .geometry import Crop, Detection, area, intersection
-from .masking import MaskShape, body_mask
+from .geometry import Crop, Detection, area, contains, intersection
+from .masking import MaskShape, body_mask, skeleton_mask
+from .seams import Seam, find_seams, panel_around
 from .tracklets import Tracklet, VideoObservations
+from .visibility import doubted_on_neighbours
 
 _MAX_PEOPLE = 8  # who are tracked at once
 _MAX_CANDIDATES = 12  # boxes, and heads, that are tried from one run of the detectors
@@ -64,15 +66,19 @@ class PersonTracker:
         """Returns whether to run the network on the frame at this time. With `force`, any new frame is due."""
         return time != self._sought_at and (force or abs(time - self._sought_at) >= self._step)
 
-    def seek(self, picture: Picture, time: float, others: Sequence[BodyLandmarks]) -> BodyCandidate | None:
+    def seek(
+        self, picture: Picture, time: float, others: Sequence[BodyLandmarks], seams: Sequence[Seam]
+    ) -> BodyCandidate | None:
         """Looks for the person in the next picture. It counts as a miss unless `accept` is called with the result."""
         min_score = _KEEP_SCORE if self.is_in_sight else _REGAIN_SCORE
         self._sought_at, self._step = time, _SLOW_STEP
         seconds = min(abs(time - self._seen_at), _PATIENCE)
         across, down = (self._velocity * seconds).tolist()
         crop = self._crop._replace(x=self._crop.x + across, y=self._crop.y + down)
-        hidden = [shape for other in others if intersection(other.box, crop.box) for shape in body_mask(other)]
-        body = self._networks.landmarks(picture, crop, hidden, body_mask(self.body, 0.05) if hidden else ())
+        panel = panel_around(self.body.head_centre, seams, picture)
+        others = [other for other in others if intersection(other.box, crop.box) and contains(panel, other.head_centre)]
+        hidden = [shape for other in others for shape in body_mask(other)]
+        body = self._networks.landmarks(picture, crop, panel, hidden, skeleton_mask(self.body) if hidden else ())
         is_anything_visible = body.is_visible[HEAD + SHOULDERS + HIPS].any()
         if not (body.score >= _MIN_SCORE and body.next_crop.side > 8 and is_anything_visible):
             return None
@@ -84,6 +90,7 @@ class PersonTracker:
         # The score wavers when a neighbour is in the crop, though the person is plainly still there.
         if body.score < min_score and not (leap < 0.06 and growth < 0.12 and colour_change < 0.2):
             return None
+        body = doubted_on_neighbours(body, others)
         return BodyCandidate(body, appearance, leap + colour_change + growth + 1 - body.score)
 
     def accept(self, number: int, picture: Picture, candidate: BodyCandidate) -> None:
@@ -121,6 +128,7 @@ class ShotTracker:
     def __init__(self, networks: BlazePose, observations: VideoObservations, measure_lips: bool) -> None:
         self._networks, self._observations, self._measure_lips = networks, observations, measure_lips
         self._trackers: list[PersonTracker] = []
+        self.seams: list[Seam] = []  # of a split screen
 
     @property
     def bodies(self) -> list[BodyLandmarks]:
@@ -134,7 +142,7 @@ class ShotTracker:
         not_due = [tracker.body for tracker in self._trackers if tracker.is_in_sight and tracker not in due]
         matches: dict[PersonTracker, BodyCandidate] = {}
         for tracker in due:
-            candidate = tracker.seek(picture, time, [body for body in bodies if body is not tracker.body])
+            candidate = tracker.seek(picture, time, [body for body in bodies if body is not tracker.body], self.seams)
             if candidate and not any(map(candidate.body.coincides, not_due)):
                 matches[tracker] = candidate
         # When one person passes behind another, both trackers end on the one in front.
@@ -145,6 +153,10 @@ class ShotTracker:
             tracker.accept(number, picture, candidate)
         self._trackers = [tracker for tracker in self._trackers if not tracker.is_lost]
         return [tracker.body for tracker in due if tracker.is_lost]
+
+    def update_seams(self, picture: Picture, detections: Sequence[Detection]) -> None:
+        """Looks for seams between the detected people. Old ones stay if none is found, as someone may be missed."""
+        self.seams = find_seams(picture, detections) or self.seams
 
     def drop_unconfirmed(self, number: int, detections: Sequence[Detection], heads: Sequence[HeadDetection]) -> None:
         """Ends the tracklets that the detectors miss twice running. A tracker can stay on a chair that someone left."""
@@ -165,18 +177,20 @@ class ShotTracker:
             bodies = self.bodies
             if len(bodies) < _MAX_PEOPLE or area(detection.box) > 2 * min(area(body.box) for body in bodies):
                 other_boxes = [other.box for other in detections if other is not detection]
-                body = track_initiation.body_in_box(self._networks, picture, detection, other_boxes, bodies)
+                body = track_initiation.body_in_box(self._networks, picture, detection, other_boxes, bodies, self.seams)
                 yield self._start(number, picture, body) if body else None
         for head in heads[:_MAX_CANDIDATES]:
             if len(self.bodies) < _MAX_PEOPLE:
-                body = track_initiation.body_under_head(self._networks, picture, head, self.bodies)
+                body = track_initiation.body_under_head(self._networks, picture, head, self.bodies, self.seams)
                 yield self._start(number, picture, body) if body else None
 
     def has_untracked_body(self, picture: Picture, head: HeadDetection) -> bool:
         """Returns whether there may be a body under a head, other than one that is tracked already."""
         hidden = [shape for body in self.bodies for shape in body_mask(body)]
         spared = [MaskShape(np.stack([head.centre] * 2), head.side)]
-        body = self._networks.landmarks(picture, head.body_crop, hidden, spared)
+        body = self._networks.landmarks(
+            picture, head.body_crop, panel_around(head.centre, self.seams, picture), hidden, spared
+        )
         return body.score >= 0.8 and head.belongs_to(body)
 
     def new_tracker(self, tracklet: Tracklet) -> PersonTracker:

@@ -116,6 +116,7 @@ class TrackingPass:
             self._advance(frame, everyone=True)
             detections, heads = self._detect(picture), self._networks.heads(picture, Crop.whole(size))
             yield
+            tracker.update_seams(picture, detections)
             tracker.drop_unconfirmed(number, detections, heads)
             has_new_people = yield from self._start_tracklets(frame, detections, heads)
             scheduler.record_detection(time, thumbnail, heads, tracker.bodies, has_new_people)
@@ -164,7 +165,8 @@ class TrackingPass:
             if not tracker.is_due(time, number == self._shot_start) or (picture := self._picture(number)) is None:
                 continue
             others = [body for rival in rivals if (body := rival.body_near(number))]
-            candidate = tracker.seek(picture, time, [body for body in others if not body.coincides(tracker.body)])
+            neighbours = [body for body in others if not body.coincides(tracker.body)]
+            candidate = tracker.seek(picture, time, neighbours, self._tracker.seams)
             if candidate and not any(map(candidate.body.coincides, others)):
                 tracker.accept(number, picture, candidate)
             elif tracker.is_lost:

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from cuelens.core.tracks.pose import UNSURE, Points
 
-from .body import ANKLES, FEET, HIPS, KNEES, LEGS, NAMES, SHOULDERS, pair
+from .body import ANKLES, ELBOWS, FEET, HANDS, HEAD, HIPS, KNEES, LEGS, NAMES, SHOULDERS
 from .smoothing import gaussian_smoothed, smooth_motion
 
 _FIELD_OF_VIEW = math.radians(60)  # along the picture's longer side; videos do not say
@@ -18,7 +18,7 @@ _UP = np.array([0, 0, 1], np.float32)
 _CLEARANCE = np.array([{"heel": 0.04, "toe": 0.03}.get(name.partition("_")[2], 0.08) for name in NAMES], np.float32)
 # A standing leg's knee, ankle, heel and toe: ahead of its hip, and above it.
 _STANDING_LEG = np.repeat(np.array([[0.02, -0.40], [0, -0.79], [-0.04, -0.83], [0.13, -0.84]], np.float32), 2, axis=0)
-_ARMS = pair("elbow", "wrist", "pinky", "hand", "thumb")
+_ARMS = ELBOWS + HANDS
 # A hanging arm's joints: ahead of its shoulder, and above it.
 _HANGING_ARM = np.array([[0, -0.26], [0.05, -0.49], [0.05, -0.56], [0.08, -0.57], [0.08, -0.52]], np.float32)
 _TRUNK_LENGTH = 0.49
@@ -40,13 +40,18 @@ def to_world(
     `points` are the same joints in pixels, in a picture of this `size`. Samples are `step` seconds apart.
     """
     joints = joints[..., [0, 2, 1]] * np.array([1, 1, -1], np.float32)
-    pixels_per_metre = np.exp(gaussian_smoothed(np.log(pixels_per_metre), step, 0.4))
+    leg_visibility = leg_visibility_of(confidence, step)
+    # The less of a body is seen, the worse its size is measured, and the less likely it is to be walking.
+    quick, slow = (gaussian_smoothed(np.log(pixels_per_metre), step, seconds) for seconds in (0.4, 1.5))
+    pixels_per_metre = np.exp(slow + leg_visibility * (quick - slow))
+    # The anchor is the middle of the head and the shoulders, and of the rest as far as the legs are seen. Arms do not
+    # count, since a gesture would move the body.
     weights = gaussian_smoothed(confidence, step, 0.2)[..., None] ** 2 + 1e-4
+    weights[:, _ARMS] = 0
+    weights[:, HIPS + LEGS] *= leg_visibility[:, None, None]
     weights /= weights.sum(axis=1, keepdims=True)
-    # The middle of what is seen is the anchor, as the hips may be a guess.
     across = smooth_motion((points[..., :1] * weights).sum(axis=(1, 2)) - size[0] / 2, step, 0.06) / pixels_per_metre
     away = max(size) / 2 / math.tan(_FIELD_OF_VIEW / 2) / pixels_per_metre
-    leg_visibility = _visibility(confidence[:, KNEES], step)
     joints = _with_unseen_limbs_at_rest(_upright(joints, confidence, leg_visibility), confidence, leg_visibility, step)
     joints[..., :2] -= (joints[..., :2] * weights).sum(axis=1, keepdims=True)
     # The network sees someone at the picture's side as if the camera were turned to them.
@@ -55,6 +60,9 @@ def to_world(
     floor = smooth_motion((z - _CLEARANCE).min(axis=1), step, 0.03) - _jump_heights(
         points, confidence, pixels_per_metre, is_camera_still, step
     )
+    if is_camera_still.mean() > 0.8:
+        rise = smooth_motion(size[1] / 2 - points[:, HEAD, 1].mean(axis=1), step, 0.06) / pixels_per_metre
+        floor -= _lift_without_legs(z[:, HEAD].mean(axis=1) - floor, rise, leg_visibility)
     return np.stack(
         [
             x * np.cos(turn) + y * np.sin(turn) + across[:, None],
@@ -63,6 +71,24 @@ def to_world(
         ],
         axis=2,
     ).astype(np.float32)
+
+
+def leg_visibility_of(confidence: Points, step: float) -> Points:
+    """Returns how well a person's legs are seen at each sample, as a weight that moves smoothly from 0 to 1."""
+    return _visibility(confidence[:, KNEES], step)
+
+
+def _lift_without_legs(head_heights: Points, rise: Points, leg_visibility: Points) -> Points:
+    """Returns how far to lift a body whose legs are guessed, so that its head follows its `rise` in the picture.
+
+    It joins on to the moments in which the legs are seen. If there are none, the person stands when they are highest.
+    """
+    camera_heights = head_heights - rise
+    if len(seen := np.flatnonzero(leg_visibility == 1)):
+        camera_height = np.interp(np.arange(len(rise)), seen, camera_heights[seen])
+    else:
+        camera_height = np.full(len(rise), np.median(head_heights) - np.percentile(rise, 95))
+    return np.asarray((1 - leg_visibility) * (camera_height - camera_heights), np.float32)
 
 
 def _visibility(confidence: Points, step: float) -> Points:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cuelens.core.body.camera_rig import CameraRig
-from cuelens.core.body.ground import ground_at, is_in_camera_coordinates, top_height
+from cuelens.core.body.ground import bottom_height, ground_at, is_in_camera_coordinates, top_height
 from cuelens.core.body.mesh import Colour
 from cuelens.core.body.shape import BodyShape
 from cuelens.core.review.changes import Span
@@ -64,6 +64,7 @@ def bodies(
         "fronts": fronts,
         "targets": _targets(people, centres, times),
         "tall": max(map(top_height, people)),
+        "low": min(map(bottom_height, people)),
         "wide": widest,
         "home": -90 if is_in_camera_coordinates(people) else None,  # the video's own view
         "turn": -30 if len(people) == 1 else 0,

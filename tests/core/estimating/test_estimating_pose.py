@@ -8,7 +8,7 @@ import transformers
 from benchmarks.pose import aligned_error, knee_dips
 from cuelens.core.errors import Cancelled
 from cuelens.core.estimating import weights
-from cuelens.core.estimating.pose.body import LEGS
+from cuelens.core.estimating.pose.body import HIPS, LEGS
 from cuelens.core.estimating.pose.detector import PersonDetector
 from cuelens.core.estimating.pose.engine import PoseEngine
 from cuelens.core.estimating.pose.model_files import BODY, DETECTOR, FACE, WEIGHTS
@@ -66,8 +66,8 @@ def test_of_two_men_shown_to_the_waist_the_one_who_speaks_is_told(estimator, cli
     assert [(person.times[0], len(person.times)) for person in people] == [(0.5, 36)] * 2
     assert match_by_lips(read_speech(clips / "statement.vtt"), people) == {"Speaker 1": 1}
     for person in people:
-        assert person.sighting.confidence[:, LEGS].max() < UNSURE
-        assert np.ptp(person.joint("left_shoulder")[:, 2]) < 0.06
+        assert person.sighting.confidence[:, HIPS + LEGS].max() < UNSURE
+        assert np.ptp(person.joint("nose")[:, 2]) < 0.06
 
 
 def test_people_are_found_again_after_cuts_to_other_people_and_other_distances(estimator, clips, tmp_path):

@@ -1,14 +1,20 @@
 """Tests of re-identification, smoothing and world coordinates, on made-up bodies that need no network."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from cuelens.core.estimating.pose.body import FEET, HIPS, LEGS, NAMES, SHOULDERS, pair
+from cuelens.core.estimating.pose.geometry import Crop, Detection
+from cuelens.core.estimating.pose.seams import find_seams, panel_around
 from cuelens.core.estimating.pose.shots import CutDetector, thumbnail_of
 from cuelens.core.estimating.pose.track_builder import TrackBuilder
+from cuelens.core.estimating.pose.visibility import Silhouette, confidence_in_frame, doubted_on_neighbours
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.pose import UNSURE
+from cuelens.core.tracks.skeleton import BONES
 from tests.support.people import DEMO, across, body_at, observations_of, pictures_of, standing
 
 RED, BLUE, GREY, PALER = (200, 30, 30), (30, 30, 200), (110, 110, 110), (142, 142, 142)
@@ -102,11 +108,80 @@ def test_in_a_close_up_wild_guesses_at_the_rest_do_not_move_the_body():
 
 
 def test_jitter_is_smoothed_without_lag():
-    wave = 0.2 * np.sin(2 * np.pi * np.arange(90) / 45)
-    poses = np.repeat(standing()[None], 90, axis=0)
-    poses[:, NAMES.index("left_wrist"), 1] -= wave + 0.03 * (-1) ** np.arange(90)
+    wave = 0.15 * np.sin(2 * np.pi * np.arange(90) / 45)
+    poses, down = np.repeat(standing()[None], 90, axis=0), -wave + 0.03 * (-1) ** np.arange(90)
+    forearms = np.column_stack([np.sqrt(0.3**2 - down**2), down, 0 * down])
+    poses[:, NAMES.index("left_wrist")] = poses[:, NAMES.index("left_elbow")] + forearms
     heights = alone([body_at(320, joints=pose) for pose in poses]).joint("left_wrist")[:, 2]
-    assert (heights - heights.mean())[5:-5] == pytest.approx(wave[5:-5], abs=0.01)
+    assert (heights - heights.mean())[5:-5] == pytest.approx(wave[5:-5], abs=0.015)
+
+
+def test_bones_keep_one_length_across_a_cut_and_the_feet_stay_on_the_floor():
+    random = np.random.default_rng(0)
+    near, far = (
+        [body_at(320, joints=standing() * size + random.normal(0, 0.02, (33, 3))) for _ in range(10)]
+        for size in (1.1, 0.9)
+    )
+    (person,) = tracks((0, near, RED), (10, far, RED), cuts=[10])
+    for top, bottom in (bone[:2] for bone in BONES if (bone[0][-8:], bone[1][-3:]) != ("shoulder", "hip")):
+        assert np.ptp(np.linalg.norm(person.joint(top) - person.joint(bottom), axis=1)) < 0.002
+    assert np.abs(person.floor).mean() < 0.02
+
+
+def test_a_joint_is_sure_only_on_its_own_silhouette_and_clear_of_the_edge_that_its_limb_leaves_by():
+    body, crop = body_at(320), Crop(320, 180, 256)  # a pixel of the silhouette is one of the picture
+
+    def sure(silhouette_ends, panel):
+        logits = np.where(np.arange(256)[:, None] + 52 < silhouette_ends, 5, -5) * np.ones(256, np.float32)
+        panel = np.array(panel, np.float32)
+        confidence = confidence_in_frame(np.ones(33), body.points, Silhouette(logits, crop, panel), crop, panel)
+        return {NAMES[joint] for joint in pair("shoulder", "elbow", "hip", "knee") if confidence[joint] >= UNSURE}
+
+    assert len(sure(360, (0, 0, 640, 360))) == 8
+    assert sure(182, (0, 0, 640, 360)) == {"left_shoulder", "right_shoulder", "left_elbow", "right_elbow"}  # a table
+    assert sure(360, (0, 0, 640, 161)) == {"left_shoulder", "right_shoulder"}
+    assert sure(360, (325, 0, 640, 360)) >= {"left_shoulder", "left_elbow"}
+    assert not any(name.startswith("right") for name in sure(360, (325, 0, 640, 360)))
+
+
+def test_a_faint_joint_is_sure_unless_it_lies_on_a_neighbour():
+    body = replace(body_at(320), peaks=np.full(33, 0.6, np.float32))
+    person = alone([doubted_on_neighbours(body, [body_at(370)])] * 20)
+    assert person.unsure("left_wrist").all() and not person.unsure("right_wrist").any()
+
+
+def test_someone_behind_a_table_rises_with_their_head_and_not_with_their_guessed_hips():
+    random, bodies = np.random.default_rng(0), []
+    rise = np.interp(np.arange(90), (30, 60), (0, 0.4))
+    for metres in rise:
+        joints = standing()
+        joints[HIPS + LEGS] += random.normal(0, 0.2, 3)
+        body = body_at(320, 250 - 100 * metres, joints=joints)
+        body.confidence[HIPS + LEGS] = 0
+        bodies.append(body)
+    nose = alone(bodies).joint("nose")
+    assert nose[:, 2] - nose[0, 2] == pytest.approx(rise, abs=0.02)
+    assert np.ptp(nose[:, :2], axis=0).max() < 0.03
+
+
+def test_a_seam_parts_two_people_unless_something_reaches_across_it():
+    (talk,) = pictures_of(DEMO / "conversation.mp4", [0])
+    people = [Detection(1, np.array(box, np.float32)) for box in ((200, 40, 330, 400), (430, 40, 560, 400))]
+    split = np.concatenate([talk[:, :380], talk[:, 380:] // 2], axis=1)
+    assert find_seams(talk, people) == []
+    seams, head = find_seams(split, people), np.array([260, 80])
+    assert panel_around(head, seams, split) == pytest.approx((0, 0, 380, 432), abs=2)
+    split[200:215, 300:450] = RED
+    assert panel_around(head, seams, split).tolist() == [0, 0, 768, 432]
+
+
+def test_people_who_are_back_in_their_seats_after_a_cutaway_are_known_in_another_light():
+    def count(*places):
+        before = [(0, still(200), GREY), (0, still(440), RED)]
+        after = [(40, still(place), colour) for place, colour in zip(places, ((126,) * 3, RED), strict=True)]
+        return len(tracks(*before, *after, cuts=[10, 40]))
+
+    assert (count(200, 440), count(100, 440)) == (2, 3)
 
 
 def test_legs_that_change_sides_for_a_moment_are_put_back():

@@ -10,6 +10,7 @@ import pytest
 
 from cuelens.core.body.camera_rig import CameraRig
 from cuelens.core.body.ground import spread_out
+from cuelens.core.body.stick_figure import bones_at
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.export.part import write_part
 from cuelens.core.inference.model import Model
@@ -20,7 +21,7 @@ from cuelens.core.study import Study, clips, questions
 from cuelens.core.tracks import corrections, read_pose, read_speech
 from cuelens.core.tracks.clip_tracks import load_tracks
 from cuelens.core.tracks.estimates import EstimateLabel, bodies_to_draw, seems_first_person
-from cuelens.core.tracks.joint_measures import is_unsure, most_moving_joint
+from cuelens.core.tracks.joint_measures import measure, most_moving_joint
 from cuelens.core.tracks.readers.by_ending import estimate_in
 from cuelens.core.workers.errors import MissingInput
 from tests.support.estimates import TURNS, posed, seen, spoken
@@ -42,6 +43,9 @@ def tracks_of(*files, views=(), duration=None):
     return load_tracks(Clip(1, "c", tuple(views), files, duration), None)
 
 
+BELOW_THE_CHEST = ["elbow", "wrist", "spine", "pelvis", "hip", "knee", "ankle"]
+
+
 def said(tracks):
     return [(turn.speaker, round(turn.start, 3), round(turn.end, 3), turn.text) for turn in tracks.turns]
 
@@ -55,7 +59,8 @@ def test_a_pose_keeps_what_the_model_saw_and_its_label(tmp_path):
     assert np.array_equal(whole.sighting.points, person.sighting.points)
     assert np.array_equal(part.sighting.boxes, person.sighting.boxes[29:61])
     assert whole.unsure_at(1.01) == {"left_ankle", "right_ankle"}
-    assert is_unsure(whole, "left_knee", "angle").all() and not is_unsure(whole, "left_knee", "height").any()
+    assert np.isnan(measure(whole, "left_knee", "angle")).all()
+    assert np.isfinite(measure(whole, "left_knee", "height")).all()
 
 
 def test_a_sighting_that_does_not_fit_its_joints_is_refused(tmp_path):
@@ -70,6 +75,7 @@ def test_a_sighting_that_does_not_fit_its_joints_is_refused(tmp_path):
 def test_a_guessed_joint_is_not_the_one_plotted_first():
     assert most_moving_joint(seen(1)) == "pelvis"
     assert most_moving_joint(seen(1, unsure=["pelvis", "left_wrist"])) == "right_wrist"
+    assert most_moving_joint(seen(1, unsure=BELOW_THE_CHEST)) == "head"
 
 
 def test_webvtt_keeps_any_words_names_and_turns_without_words(tmp_path):
@@ -135,13 +141,31 @@ def test_a_window_lists_only_those_who_are_in_it(tmp_path):
     assert [person.label for person in tracks_of(file, duration=1).boxes] == ["Person 2"]
 
 
-def test_unsure_limbs_are_thin_and_grey():
-    framing = CameraRig([seen(1, unsure=["knee", "ankle"])])
-    solids = framing.shapes(0)[0].solids(framing.palettes[0])
-    legs = [solid for solid in solids if solid.end[2] < 0.6]
-    assert len(legs) == 6
-    assert {(solid.colour, solid.end_radii[0]) for solid in legs} == {(framing.palettes[0]("unsure", None), 0.011)}
-    assert framing.palettes[0]("unsure", None) not in {solid.colour for solid in solids if solid.end[2] > 0.6}
+def drawn(unsure):
+    """Returns a rig for someone with these guessed joints, their solids, and which of those are wires."""
+    rig = CameraRig([seen(1, unsure=unsure)])
+    solids = rig.shapes(0)[0].solids(rig.palettes[0])
+    return rig, solids, [solid for solid in solids if solid.colour == rig.palettes[0]("unsure", None)]
+
+
+def test_someone_seen_from_the_chest_up_is_drawn_and_framed_from_the_chest_up():
+    rig, solids, wires = drawn(BELOW_THE_CHEST)
+    shoulder = rig.people[0].joint("left_shoulder")[0, 2]
+    assert not wires
+    assert 0.1 < shoulder - min(min(solid.start[2], solid.end[2]) for solid in solids) < 0.2
+    assert sorted(bone[-1] for bone in bones_at(rig.people[0], [0])[0]) == ["", "head"]
+    whole = drawn([])[0]
+    for each in (rig, whole):
+        each.look_from("front", 0)
+    assert rig.camera.target[2] > whole.camera.target[2] + 0.2 and rig.camera.distance < whole.camera.distance
+
+
+@pytest.mark.parametrize(
+    ("unsure", "count"),
+    [(["left_elbow"], 2), (["left_knee", "left_ankle"], 3), (["left_elbow", "left_wrist"], 0), (["knee", "ankle"], 0)],
+)
+def test_a_hidden_limb_is_a_wire_only_if_it_holds_a_seen_hand_or_is_behind_the_other_leg(unsure, count):
+    assert len(drawn(unsure)[2]) == count
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ class PlotLane(TrackLane):
     def words_at(self, seconds: float) -> str:
         """Returns each curve's value with its unit. A curve on its own also gives the range that the lane spans."""
         first, words = self.curves[0], ", ".join(curve.words_at(seconds) for curve in self.curves)
-        if len(self.curves) > 1 or first.range is None or words.endswith("unsure"):
+        if len(self.curves) > 1 or first.range is None:
             return words
         return f"{words}  ({first.number(first.range[0])} to {first.number(first.range[1])})"
 
@@ -110,11 +110,7 @@ class PlotLane(TrackLane):
         draw_words(painter, area, theme.colour("muted"), self.absence)
         # The first curve is drawn last, so that it lies on top.
         for curve, scale, ink in reversed(list(zip(self.curves, self._scales, self._inks, strict=True))):
-            samples = curve.samples
-            if samples.unsure is not None:
-                draw_curve(painter, area, axis, scale, QBrush(theme.colour("unsure")), samples)
-                samples = samples._replace(values=np.where(samples.unsure, np.nan, samples.values))
-            draw_curve(painter, area, axis, scale, ink, samples)
+            draw_curve(painter, area, axis, scale, ink, curve.samples)
         self._draw_seen_frames(painter, area, axis)
         if self._legend_height:
             self._draw_legend(painter, box)
