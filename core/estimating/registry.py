@@ -2,12 +2,13 @@
 
 from cuelens.core.registry import Registry
 
+from .faces.estimator import FacesEstimator
 from .plugin_check import checked_estimator
 from .pose.estimator import PoseEstimator
 from .protocol import Estimator
 from .speech.estimator import SpeakersEstimator
 
 ESTIMATORS: Registry[Estimator] = Registry("estimator")
-for _estimator in (PoseEstimator(), SpeakersEstimator()):
+for _estimator in (PoseEstimator(), SpeakersEstimator(), FacesEstimator()):
     ESTIMATORS.register(_estimator.name, _estimator)
 ESTIMATORS.open_to_plugins(checked_estimator)

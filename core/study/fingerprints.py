@@ -17,8 +17,10 @@ from typing import Any, NamedTuple
 
 from cuelens.core.media.frame_folders import stated_rate
 from cuelens.core.records import EditAction
+from cuelens.core.tracks import TRACK_KINDS
 from cuelens.core.tracks.discovery import NamesByStem, track_names
 from cuelens.core.tracks.kinds.speech import possible_corpora
+from cuelens.core.tracks.kinds.tables import TableTrack
 from cuelens.core.tracks.readers.timed.files import SPAN_ENDINGS
 from cuelens.core.tracks.readers.timed.recognition import SIGNAL_KINDS
 
@@ -27,6 +29,8 @@ from .clip_keys import FORMER_DIGESTS, clip_digest_in, digests_of
 from .sql import among
 
 _READ_PERMISSIONS = 0o444
+# An estimate of faces is among these, and is one of the other tracks too.
+_KINDS_WITH_SIGNALS = {kind.kind for kind in TRACK_KINDS.built_in() if issubclass(kind, TableTrack)}
 _NEVER_POSES = (".csv", ".tsv", ".parquet", ".textgrid")  # nor speech or boxes
 
 Interval = tuple[float | None, float | None]  # a question's start and end
@@ -81,9 +85,9 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
         f"""SELECT clip, verified, path, kind, offset, estimator, settings FROM tracks WHERE {of_clips}
             ORDER BY 1, kind, path"""
     ):
-        if track[1] in SIGNAL_KINDS:
+        if track[1] in _KINDS_WITH_SIGNALS:
             signals[clip].append([*track, verified, [name for uid, name in run_names.items() if uid in track[-1]]])
-        else:
+        if track[1] not in SIGNAL_KINDS:
             tracks[clip].append(track)
     intervals, drawn = _intervals(db, of_clips), _spans_by_clip(db)
     view_edits, track_edits = _edits_by_clip(db, EditAction.VIEW), _edits_by_clip(db, EditAction.TRACK)
@@ -137,7 +141,7 @@ def _edits_by_clip(db: sqlite3.Connection, action: EditAction, *, of_signals: bo
     by_clip = defaultdict(list)
     for name, value in sorted(edit_conflicts.named(db, action).items()):
         key, kind, *_ = json.loads(name)
-        if of_signals == (action == EditAction.TRACK and kind in SIGNAL_KINDS):
+        if kind in _KINDS_WITH_SIGNALS if of_signals else action != EditAction.TRACK or kind not in SIGNAL_KINDS:
             # Confirming an offset changes nothing that is measured, except that signals and spans then count.
             measured = {part: content for part, content in value.items() if of_signals or part != "verified"}
             by_clip[key].append(name + json.dumps(measured, sort_keys=True))

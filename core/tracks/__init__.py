@@ -6,6 +6,7 @@ file formats, and `clip_tracks.py` loads all the tracks of one clip.
 
 from .boxes import BoxTrack
 from .kinds.boxes import PersonBoxes
+from .kinds.faces import Faces
 from .kinds.pose import Poses
 from .kinds.signals import Signals
 from .kinds.spans import SpanTiers
@@ -39,6 +40,7 @@ __all__ = [
 TRACK_KINDS.register(Poses.kind, Poses)
 TRACK_KINDS.register(Speech.kind, Speech)
 TRACK_KINDS.register(PersonBoxes.kind, PersonBoxes)
+TRACK_KINDS.register(Faces.kind, Faces)
 TRACK_KINDS.register(Signals.kind, Signals)
 TRACK_KINDS.register(SpanTiers.kind, SpanTiers)
 TRACK_KINDS.open_to_plugins(checked_kind)

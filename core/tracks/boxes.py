@@ -22,7 +22,7 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class BoxTrack:
-    """One person's boxes, in the video's pixels or, if they are estimated, from 0 to 1 of the upright picture."""
+    """One person's boxes, in the video's pixels unless `is_placed`."""
 
     times: Series  # seconds, rising
     frames: NDArray[np.int64]  # the video's frame numbers, from 0
@@ -34,6 +34,7 @@ class BoxTrack:
     speaking: bool | None = None  # at some time in the clip
     estimated: PoseTrack | None = None  # the pose that they come from, with a sample for each of theirs
     view: int | None = None  # the position of the view that they are in; None for the first with a picture
+    is_placed: bool = False  # whether they are from 0 to 1 of the upright picture, as estimates are
 
     @classmethod
     def of(cls, person: PoseTrack, view: int | None) -> "BoxTrack":
@@ -41,7 +42,7 @@ class BoxTrack:
         assert person.sighting
         frames, bodies = np.rint(person.times / person.step).astype(np.int64), person.sighting.boxes.astype(np.float64)
         faces = np.full_like(bodies, np.nan)
-        return cls(person.times, frames, faces, bodies, person.label, estimated=person, view=view)
+        return cls(person.times, frames, faces, bodies, person.label, estimated=person, view=view, is_placed=True)
 
     @property
     def end(self) -> float:
@@ -90,7 +91,7 @@ class BoxTrack:
 
 def pixel_extent(people: Sequence[BoxTrack]) -> tuple[int, int]:
     """Returns how far right and down the boxes that are in pixels reach."""
-    corners = [boxes[:, 2:] for person in people if not person.estimated for boxes in (person.faces, person.bodies)]
+    corners = [boxes[:, 2:] for person in people if not person.is_placed for boxes in (person.faces, person.bodies)]
     right, bottom = np.fmax.reduce(np.concatenate([np.zeros((1, 2)), *corners]))
     return max(round(right), 1), max(round(bottom), 1)
 
@@ -104,6 +105,6 @@ def on_picture(people: Sequence[BoxTrack], orientation: "Orientation") -> list[B
         return np.concatenate([corners.min(axis=0), corners.max(axis=0)]).T
 
     return [
-        person if person.estimated else replace(person, faces=placed(person.faces), bodies=placed(person.bodies))
+        person if person.is_placed else replace(person, faces=placed(person.faces), bodies=placed(person.bodies))
         for person in people
     ]

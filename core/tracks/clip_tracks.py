@@ -15,7 +15,9 @@ from cuelens.core.registry import broken_plugins_hint
 from .boxes import BoxTrack
 from .discovery import track_files_of
 from .estimates import EstimateLabel, estimator_name, view_of
+from .face_links import boxes_at
 from .kinds.boxes import PersonBoxes
+from .kinds.faces import Faces
 from .kinds.pose import Poses
 from .kinds.speech import Speech
 from .pose import PoseTrack, Series
@@ -76,7 +78,9 @@ class ClipTracks:
 
     @cached_property
     def boxes(self) -> list[BoxTrack]:
-        """The people in the picture, in the order of their colours. Recorded ones come before estimates."""
+        """The people in the picture, in the order of their colours. Recorded ones come first, and faces without
+        a body last.
+        """
         return [boxes for boxes, _ in self._boxes_with_files]
 
     @cached_property
@@ -157,7 +161,10 @@ class ClipTracks:
     @cached_property
     def _boxes_with_files(self) -> list[tuple[BoxTrack, TrackFile]]:
         recorded = [(track.person, track.file) for track in self.of_kind(PersonBoxes)]
-        return recorded + [(boxes, track.file) for track in self.of_kind(Poses) for boxes in track.boxes]
+        bodies = [(boxes, track.file) for track in self.of_kind(Poses) for boxes in track.boxes]
+        labels = {boxes.label for boxes, _ in recorded + bodies}
+        faces = ((face, track.file) for track in self.of_kind(Faces) for face in track.people)
+        return recorded + bodies + [(face, file) for face, file in faces if face.label not in labels]
 
 
 def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
@@ -199,6 +206,8 @@ def _estimate_in(file: TrackFile) -> EstimateLabel | None:
 def _with_people_linked(tracks: ClipTracks, clip: Clip) -> ClipTracks:
     """Gives each body its label, boxes and colour, and works out which speaker each person is."""
     people, numbers = _visible_people(tracks, clip)
+    if tracks.of_kind(Faces):
+        tracks, people, numbers = _with_faces(tracks, people, numbers)
     links = link_speakers(people, tracks.turns, tracks.files)
     has_recorded = tracks.has_recorded_bodies
 
@@ -214,6 +223,32 @@ def _with_people_linked(tracks: ClipTracks, clip: Clip) -> ClipTracks:
         return replace(track, people=bodies, boxes=boxes)
 
     return replace(tracks.with_each(Poses, linked), speaker_links=links)
+
+
+def _with_faces(
+    tracks: ClipTracks, people: list[VisiblePerson], numbers: dict[PoseTrack, int]
+) -> tuple[ClipTracks, list[VisiblePerson], dict[PoseTrack, int]]:
+    """Names each face after its person, and gives an estimated body its face's boxes.
+
+    A face that is on nobody becomes a person, after the others who have boxes.
+    """
+    placed, labels = [person.boxes for person in people if person.boxes], {person.label for person in people}
+    tracks = tracks.with_each(Faces, lambda track: track.named_after(placed, labels))
+    faces = {face.label: (face, track.file) for track in tracks.of_kind(Faces) for face in track.people}
+    with_faces = [
+        person._replace(boxes=replace(boxes, faces=boxes_at(faces[person.label][0], boxes.times)))
+        if (boxes := person.boxes) and boxes.estimated and person.label in faces
+        else person
+        for person in people
+    ]
+    alone = [
+        VisiblePerson(f"{file.path.name}/{label}", label, boxes=face)
+        for label, (face, file) in faces.items()
+        if label not in labels
+    ]
+    with_faces[len(placed) : len(placed)] = alone
+    numbers = {body: number + len(alone) * (number >= len(placed)) for body, number in numbers.items()}
+    return tracks, with_faces, numbers
 
 
 def _visible_people(tracks: ClipTracks, clip: Clip) -> tuple[list[VisiblePerson], dict[PoseTrack, int]]:

@@ -27,6 +27,7 @@ class Signal:
     is_detail: bool = False  # one of hundreds, such as a landmark's coordinate: plotted on request, and never measured
     timed: bool = True  # false when it is by frame and no video was at hand, so that `times` assumes 30 a second
     extras: Mapping[str, NDArray[np.float32]] = field(default_factory=dict)  # arrays with a row for each sample
+    least_range: float = 0.0  # that a plot shows, so that noise does not look like movement. It is not stored
 
     @property
     def title(self) -> str:
@@ -49,6 +50,11 @@ class Signal:
         before, after = np.searchsorted(self.times, time + 1e-6) - 1, np.searchsorted(self.times, time - 1e-6)
         is_within = before >= 0 and after < len(self.times)
         return bool(is_within and self.times[after] - self.times[before] <= self.longest_step)
+
+    def known_between(self, start: float, end: float) -> "Signal":
+        """Returns the samples that have a value, from the start up to the end, without their extras."""
+        rows = np.isfinite(self.values) & (self.times >= start - 1e-6) & (self.times < end - 1e-6)
+        return replace(self, times=self.times[rows], values=self.values[rows], extras={})
 
     @cached_property
     def _some_steps(self) -> Series:

@@ -11,6 +11,7 @@ from .lane import Lane, LaneContext
 from .lanes.answer_spans import answer_span_lanes
 from .lanes.clip import RulerLane, UntimedTextLane, WaveformLane
 from .lanes.evidence import picture_evidence_lanes, sound_evidence_lanes
+from .lanes.faces import face_lanes
 from .lanes.filmstrip import FilmstripLane, Thumbnails
 from .lanes.frames import frame_lanes
 from .lanes.plain import span_lanes
@@ -22,7 +23,7 @@ from .lanes.tiers import tier_lanes
 def build_lanes(context: LaneContext, thumbnails: Thumbnails) -> list[Lane]:
     """Returns the lanes from the top down."""
     lanes = [*_clip_lanes(context, thumbnails), *_question_lanes(context), *_track_lanes(context)]
-    lanes += [*tier_lanes(context), *sound_evidence_lanes(context)]
+    lanes += [*face_lanes(context, thumbnails), *tier_lanes(context), *sound_evidence_lanes(context)]
     lanes.sort(key=lambda lane: lane.section)
     for lane in lanes:
         lane.link_to(lanes)

@@ -26,7 +26,7 @@ class PersonOverlay:
 
     def __init__(self, people: list[BoxTrack], speaker_links: SpeakerLinks, orientation: Orientation | None) -> None:
         """Without a video there is no `orientation`, and the picture is taken to end where the boxes do."""
-        reach = (16, 9) if all(person.estimated for person in people) else pixel_extent(people)
+        reach = (16, 9) if all(person.is_placed for person in people) else pixel_extent(people)
         orientation = orientation or Orientation(reach, reach, False, False, False)
         self._people = on_picture(people, orientation)
         self._names = [speaker_links.name_of(number) for number in range(len(people))]
@@ -49,7 +49,7 @@ class PersonOverlay:
         for number, boxes in outlined.items():
             ink, person = theme.colour("people", number), self._people[number]
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            width = 1 if person.estimated else 2  # there the skeleton is what to look at
+            width = 1 if person.is_placed else 2  # there the skeleton or the face is what to look at
             for pen in (QPen(_EDGE, width + 2), QPen(ink, width)):
                 painter.setPen(pen)
                 painter.drawRects(boxes)

@@ -44,6 +44,8 @@ class FaceLandmarks(NamedTuple):
     points: Points  # (kept points, 3): the mean of what the network finds in the crop and in its mirror image
     doubt: Points  # for each point, how many pixels apart those two are
     eyes: Points | None = None  # (2, 5, 2), from the iris network
+    is_mouth_covered: bool = False
+    are_eyes_covered: bool = False
 
     @property
     def box(self) -> Points:

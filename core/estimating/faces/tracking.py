@@ -15,6 +15,7 @@ from cuelens.core.estimating.pose.shots import CutDetector, thumbnail_of
 from cuelens.core.media.video import VideoReader
 
 from .appearance import FaceAppearance, Glimpse, glimpse_of
+from .covering import with_what_is_covered
 from .landmarks import FaceLandmarks
 from .networks import FACE_CROP, FaceDetection, FaceNetworks, Pyramid, crop_for
 
@@ -73,7 +74,8 @@ class _Follower:
             if _is_among(self.box, taken) or self._is_replaced_by(glimpse):
                 return False
             self.tracklet.appearance.add(glimpse)
-            self.tracklet.samples[number] = FaceSample(self.box, self._networks.with_eyes(picture, face))
+            face = self._networks.with_eyes(picture, face)
+            self.tracklet.samples[number] = FaceSample(self.box, with_what_is_covered(picture, face))
         elif detection and not _is_among(detection.face.box, taken):
             self._crop, self.box, self._glimpse = detection.mesh_crop, detection.face.box, None
             self.tracklet.samples[number] = FaceSample(self.box, None)
@@ -100,17 +102,20 @@ class FacePass:
         self._reader, self._networks, self._tracklets = reader, networks, tracklets
         self.picture_size = reader.size  # of the pictures in whose pixels the faces are
 
-    def run(self, numbers: Sequence[int]) -> Iterator[int]:
+    def run(self, numbers: range) -> Iterator[int]:
         """Yields the number of frames that are done, after each short step."""
         cuts, followers, shot_start = CutDetector(), list[_Follower](), 0
         scanned_at = tiled_at = -math.inf
+        shot = numbers.start - numbers.step  # unless the range begins on a cut, it goes on with the shot before it
+        if numbers and shot >= 0 and (before := self._picture(shot)):
+            cuts.is_cut(thumbnail_of(before.full))
         for done, number in enumerate(numbers):
             if (picture := self._picture(number)) is None:
                 yield done + 1
                 continue
             time = self._reader.time_of(number)
             if cuts.is_cut(thumbnail_of(picture.full)):
-                followers, shot_start, scanned_at, tiled_at = [], done, -math.inf, -math.inf
+                followers, shot, shot_start, scanned_at, tiled_at = [], number, done, -math.inf, -math.inf
             kept: list[_Follower] = []
             for follower in followers:
                 if follower.advance(picture, number, time, [other.box for other in kept]):
@@ -122,7 +127,7 @@ class FacePass:
                 lost = [_around(follower.box) for follower in followers if follower not in kept]
                 for detection in self._scan(picture, with_tiles, lost):
                     if len(kept) < _MAX_FACES and (crop := self._confirmed(picture, detection, kept)):
-                        new = _Follower(self._networks, FaceTracklet(numbers[shot_start]), crop, time)
+                        new = _Follower(self._networks, FaceTracklet(shot), crop, time)
                         if new.advance(picture, number, time, [other.box for other in kept]):
                             kept.append(new)
                             backwards = _Follower(self._networks, new.tracklet, crop, time)

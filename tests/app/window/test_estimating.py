@@ -63,7 +63,8 @@ def test_one_click_fills_the_body_pane_beginning_with_the_questions_interval(ope
 def test_the_list_is_estimated_in_the_background_and_can_be_resumed_after_closing(open_window, bare, qtbot):
     def only_speakers(dialog):
         dialog.clips.setCurrentIndex(1)
-        dialog.parts["pose"].tick.setChecked(False)
+        for name, part in dialog.parts.items():
+            part.tick.setChecked(name == "speakers")
         dialog.parts["speakers"].model.setCurrentText("openai/whisper-tiny")
         dialog.parts["speakers"].controls["speakers"].setValue(2)
         dialog.accept()

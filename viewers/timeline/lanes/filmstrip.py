@@ -5,6 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, QPointF, QRectF, Qt, Signal
@@ -21,7 +22,15 @@ from cuelens.viewers.timeline.axis import TimeAxis
 from cuelens.viewers.timeline.lane import Lane
 
 _BOUNDS = (256, 112)
+_CROP_SIDE, _CROP_MARGIN = 64, 1.15
 _MOST_IMAGES = 600
+
+
+class FramePart(NamedTuple):
+    """Names a small picture: a whole frame, or the square around a box in it."""
+
+    frame: int
+    box: tuple[float, ...] = ()  # left, top, right and bottom, from 0 to 1
 
 
 class Thumbnails(QObject):
@@ -34,32 +43,40 @@ class Thumbnails(QObject):
         super().__init__(parent)
         self._must_wait = must_wait
         self._worker = WorkerThread(self, "thumbnails", niceness=BACKGROUND_NICENESS, reads_files=True)
-        self._images: OrderedDict[tuple[object, int], QImage | None] = OrderedDict()
-        self._requested: set[tuple[object, int]] = set()
+        self._images: OrderedDict[tuple[object, FramePart], QImage | None] = OrderedDict()
+        self._requested: set[tuple[object, FramePart]] = set()
+        self._wanted: dict[str, tuple[object, list[FramePart]]] = {}  # of which file, by the lane that asked
 
-    def get(self, footage: Footage, numbers: list[int]) -> list[QImage | None]:
-        """Returns the cached frames, and None for the rest. Those are decoded, and `arrived` says when to ask again."""
+    def get(self, footage: Footage, wanted: list[FramePart], lane: str) -> list[QImage | None]:
+        """Returns the cached pictures, and None for the rest. Those are decoded, and `arrived` says when to ask again.
+
+        What a lane wants replaces what it wanted before. What other lanes want of the same video is decoded with it.
+        """
         file = (footage.path, len(footage.index.times), footage.index.duration)
-        missing = sorted({number for number in numbers if (file, number) not in self._images})
-        if missing and not (self._worker.busy and self._requested >= {(file, number) for number in missing}):
-            self._requested = {(file, number) for number in missing}
-
-            def decode(job: Job) -> None:
-                with VideoReader(footage.path, index=footage.index, cache_bytes=0) as reader:
-                    for number in missing:
-                        try:
-                            image = to_image(reader.bgra(number, _BOUNDS, partial(self._wait_for_turn, job)))
-                        except FileError:
-                            image = None  # the video pane says why when the playhead gets there
-                        job.post(partial(self._store, (file, number), image))
-                        if job.cancelled():
-                            return
-
-            self._worker.submit(decode, lambda _: None, after=STEP_SECONDS)
-        return [self._images.get((file, number)) for number in numbers]
+        self._wanted[lane] = file, wanted
+        missing = {(file, each) for each in wanted if (file, each) not in self._images}
+        if missing and not (self._worker.busy and self._requested >= missing):
+            by_all = (each for other, theirs in self._wanted.values() if other == file for each in theirs)
+            to_decode = sorted({each for each in by_all if (file, each) not in self._images})
+            self._requested = {(file, each) for each in to_decode}
+            self._worker.submit(partial(self._decode, footage, file, to_decode), lambda _: None, after=STEP_SECONDS)
+        return [self._images.get((file, each)) for each in wanted]
 
     def close(self) -> None:
         self._worker.close()
+
+    def _decode(self, footage: Footage, file: object, wanted: list[FramePart], job: Job) -> None:
+        wait = partial(self._wait_for_turn, job)
+        with VideoReader(footage.path, index=footage.index, cache_bytes=0) as reader:
+            for each in wanted:
+                try:
+                    image = to_image(reader.bgra(each.frame, _bounds_for(each), wait))
+                    image = _square_around(each.box, image) if each.box else image
+                except FileError:
+                    image = None  # the video pane says why when the playhead gets there
+                job.post(partial(self._store, (file, each), image))
+                if job.cancelled():
+                    return
 
     def _wait_for_turn(self, job: Job) -> bool:
         """Waits while decoding must pause. Returns whether the job was cancelled."""
@@ -67,11 +84,25 @@ class Thumbnails(QObject):
             time.sleep(0.05)
         return job.cancelled()
 
-    def _store(self, key: tuple[object, int], image: QImage | None) -> None:
+    def _store(self, key: tuple[object, FramePart], image: QImage | None) -> None:
         self._images[key] = image
         if len(self._images) > _MOST_IMAGES:
             self._images.popitem(last=False)
         self.arrived.emit()
+
+
+def _bounds_for(thumbnail: FramePart) -> tuple[int, int]:
+    """Returns the size to which the frame may be shrunk."""
+    if not thumbnail.box:
+        return _BOUNDS
+    left, top, right, bottom = thumbnail.box
+    return round(_CROP_SIDE / max(right - left, 0.01)), round(_CROP_SIDE / max(bottom - top, 0.01))
+
+
+def _square_around(box: tuple[float, ...], image: QImage) -> QImage:
+    left, top, right, bottom = np.multiply(box, (image.width(), image.height()) * 2)
+    side = max(round(_CROP_MARGIN * max(right - left, bottom - top)), 1)
+    return image.copy(round((left + right - side) / 2), round((top + bottom - side) / 2), side, side)
 
 
 class FilmstripLane(Lane):
@@ -98,7 +129,8 @@ class FilmstripLane(Lane):
         starts = [self._start + n * slot for n in range(math.floor(first / slot), math.ceil(last / slot - 1e-9))]
         shown = QRectF(box.topLeft(), QPointF(axis.x(self._end), box.bottom()))
         painter.setClipRect(shown, Qt.ClipOperation.IntersectClip)
-        images = self._thumbnails.get(self._footage, [self._frame_for(start, start + slot) for start in starts])
+        wanted = [FramePart(self._frame_for(start, start + slot)) for start in starts]
+        images = self._thumbnails.get(self._footage, wanted, "filmstrip")
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         for start, image in zip(starts, images, strict=True):
             cell = QRectF(axis.x(start), box.top(), slot * axis.scale - 1, box.height())

@@ -1,0 +1,140 @@
+"""The kind of track "faces": estimated signals of each person's face, with where that face is in the picture."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from cuelens.core.errors import FileError
+from cuelens.core.records import Clip, TrackFile
+from cuelens.core.tracks.boxes import BoxTrack
+from cuelens.core.tracks.estimates import BYSTANDERS, as_bystander, shows_bystanders, view_of
+from cuelens.core.tracks.face_links import nearest, owners_of
+from cuelens.core.tracks.face_measures import BOX, BOX_IN_PIXELS, FACE_MEASURES, FACE_SIZE
+from cuelens.core.tracks.pose import Series
+from cuelens.core.tracks.readers import hdf5_files
+from cuelens.core.tracks.signals import Signal
+from cuelens.core.tracks.track import CutFile, CutRequest, in_spans
+
+from .signals import Signals
+
+
+@dataclass(frozen=True, eq=False)
+class Faces(Signals):
+    """The faces in one file of signals. `load_tracks` gives each the name of the person whom it is on."""
+
+    kind = "faces"
+    title = "Faces"
+    noun = "estimated faces"
+    endings = hdf5_files.ENDINGS
+    icon = "face-recognition"
+    is_general = False
+    is_collected = False
+
+    view: int | None = field(default=None, kw_only=True)  # as `BoxTrack.view`
+    are_bystanders: bool = field(default=False, kw_only=True)
+
+    @classmethod
+    def load(cls, file: TrackFile, clip: Clip, frame_times: Series | None) -> Self:
+        if not cls.recognises(file.path):
+            super().load(file, clip, frame_times)  # which says why, if the file is lost or damaged
+            raise FileError(file.path, "it is no estimate of faces. Attach it as signals.")
+        track = super().load(file, clip, frame_times)
+        window = [(0.0, clip.duration or np.inf)]  # an estimate of a long recording has everyone who ever passes
+        present = {face.label for face in track.people if not clip.duration or in_spans(face.times, window).any()}
+        signals = [
+            replace(signal, least_range=measure.least_range) if (measure := FACE_MEASURES.get(signal.name)) else signal
+            for signal in track.signals
+            if signal.person in present
+        ]
+        return replace(track, signals=signals, view=view_of(clip, file), are_bystanders=shows_bystanders(clip, file))
+
+    @cached_property
+    def people(self) -> list[BoxTrack]:
+        """Where each person's face is in the picture. They have no bodies."""
+        people = []
+        for signal in _sizes(self.signals):
+            if (is_seen := np.isfinite(signal.values)).any():
+                times, faces = signal.times[is_seen], signal.extras[BOX][is_seen].astype(np.float64)
+                steps = np.maximum(np.rint(np.diff(times, prepend=times[0]) / (signal.step or 1)), 1)
+                frames, bodies = np.cumsum(steps).astype(np.int64), np.full_like(faces, np.nan)
+                people.append(BoxTrack(times, frames, faces, bodies, signal.person, view=self.view, is_placed=True))
+        return people
+
+    def signal(self, person: str, name: str) -> Signal | None:
+        return next((signal for signal in self.signals if (signal.person, signal.name) == (person, name)), None)
+
+    def named_after(self, people: Sequence[BoxTrack], taken: Collection[str]) -> Self:
+        """Returns the track with each face under the label of the one among `people` whom it is on."""
+        in_view = [person for person in people if (person.view or 0) == (self.view or 0)]
+        signals = named_after(self.signals, in_view, taken)
+        if self.are_bystanders:
+            labels = {person.label for person in people}
+            signals = [s if s.person in labels else replace(s, person=as_bystander(s.person)) for s in signals]
+        return replace(self, signals=signals)
+
+    def write_cut(self, request: CutRequest) -> CutFile | None:
+        cut = super().write_cut(request)
+        return cut and replace(cut, implied={"view": self.view, "first_person": self.are_bystanders})
+
+    @property
+    def estimate_remark(self) -> str:
+        return "No face was found. " if not self.signals else BYSTANDERS if self.are_bystanders else ""
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        label = cls.estimate_in(path)
+        return label is not None and label.by == cls.kind
+
+    @classmethod
+    def guessed_offset(cls, path: Path) -> float | None:
+        return None
+
+    @classmethod
+    def recordings_in(cls, path: Path) -> list[str]:
+        return []
+
+
+def named_after(signals: Sequence[Signal], people: Sequence[BoxTrack], taken: Collection[str]) -> list[Signal]:
+    """Returns faces' signals under the labels of the people whom they are on, in the order of those people.
+
+    So faces are joined and parted as their people are. If the clip has others, whose names are `taken`, a face that is
+    on nobody is called "Face 1", and so is not mistaken for one of them.
+    """
+    if not taken:
+        return list(signals)
+    free_names = (name for number in count(1) if (name := f"Face {number}") not in taken)
+    pieces: dict[str, dict[str, list[Signal]]] = {person.label: defaultdict(list) for person in people}
+    for size in _sizes(signals):
+        owners = owners_of(size.times, size.extras[BOX], people, size.extras.get(BOX_IN_PIXELS))
+        seen = np.flatnonzero(np.isfinite(size.values))
+        for owner in np.unique(owners[seen]).tolist():
+            earlier = pieces[people[owner].label].get(FACE_SIZE, ()) if owner >= 0 else ()
+            own_times = size.times[seen[owners[seen] == owner]]
+            has_face = any(np.isin(own_times, each.times[np.isfinite(each.values)]).mean() > 0.5 for each in earlier)
+            name = next(free_names) if owner < 0 or has_face else people[owner].label
+            for signal in (signal for signal in signals if signal.person == size.person):
+                is_theirs = owners[seen[nearest(size.times[seen], signal.times)]] == owner
+                piece = replace(signal, person=name, values=np.where(is_theirs, signal.values, np.nan))
+                pieces.setdefault(name, defaultdict(list))[signal.name].append(piece)
+    return [_joined(parts) for by_name in pieces.values() for parts in by_name.values()]
+
+
+def _sizes(signals: Sequence[Signal]) -> list[Signal]:
+    return [signal for signal in signals if signal.name == FACE_SIZE and BOX in signal.extras]
+
+
+def _joined(parts: Sequence[Signal]) -> Signal:
+    """Returns one signal with a sample at each time that a part has, and a value wherever one of them has."""
+    if len(parts) == 1:
+        return parts[0]
+    times, values = (np.concatenate([getattr(part, name) for part in parts]) for name in ("times", "values"))
+    order = np.lexsort((np.isnan(values), times))
+    rows = order[np.unique(times[order], return_index=True)[1]]
+    extras = {name: np.concatenate([part.extras[name] for part in parts])[rows] for name in parts[0].extras}
+    return replace(parts[0], times=times[rows], values=values[rows], extras=extras)
