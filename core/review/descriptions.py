@@ -12,6 +12,7 @@ from cuelens.core.answer_words import interval_words
 from cuelens.core.records import BULK, Change, Edit, EditAction
 from cuelens.core.study import clip_keys, clips, runs, tiers
 from cuelens.core.text import count_of
+from cuelens.core.tracks import person_corrections
 
 from .notes import span_words
 
@@ -154,6 +155,8 @@ def _setting_words(setting: tuple[str, Any]) -> str:
                 f"“{textwrap.shorten(text, 60, placeholder='…') if ' ' in text else text}”" for text in words.values()
             ]
             return f", typed {', '.join(texts[-3:])}" + (f" and {len(texts) - 3} more" if len(texts) > 3 else "")
+        case person_corrections.SETTING, entries:
+            return "".join(f", {person_corrections.Reassignment(*entry).words}" for entry in entries)
         case "first_person", is_first_person:
             return ", first-person" if is_first_person else ", not first-person"
     return ", {} {}".format(*setting)

@@ -114,3 +114,15 @@ def drop(window, path):
     )
     QApplication.sendEvent(window, QDragEnterEvent(QPointF(window.rect().center()), *rest))
     QApplication.sendEvent(window, QDropEvent(QPointF(window.rect().center()), *rest))
+
+
+def choose(window, *titles):
+    """Chooses an entry of the menu that is open, by the starts of the titles that lead to it."""
+    top = menu = QApplication.activePopupWidget()
+    for title in titles:
+        action = next(action for action in menu.actions() if action.text().startswith(title))
+        menu = action.menu()
+    top.close()
+    window.activateWindow()  # there is no window manager to do this
+    action.trigger()
+    settle(window)

@@ -37,6 +37,7 @@ from .drags import Drag, MarkSpan, Pan, Scrub
 from .lane import Lane, LaneContext, PointerTarget
 from .lanes.filmstrip import FilmstripLane, Thumbnails
 from .lanes.frames import SeenFramesLane
+from .lanes.people import EstimatedPeopleLane
 from .lanes.plots import PlotLane
 from .lanes.tiers import TierLane, keyboard_menu
 from .plots import OpenPlots, Plot
@@ -193,6 +194,13 @@ class Timeline(QWidget):
             if lane.files and lane.files[0].kind == kind and (menu := lane.keyboard_menu(self)):
                 self._pop_up_under_title(menu, self._scroll_to(partial(is_, lane))[1])
                 return
+
+    def open_people_menu(self) -> None:
+        """Opens the menu that corrects the estimated people, under their lane."""
+        self.fold(False)
+        lane, box = self._scroll_to(lambda lane: isinstance(lane, EstimatedPeopleLane))
+        if lane:
+            self._open_title_menu(lane, box)
 
     def open_tier_menu(self) -> None:
         """Opens the keyboard's menu for reviewers' tiers, under the current one."""

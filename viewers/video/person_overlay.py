@@ -19,6 +19,7 @@ _ENDS = [
     for side in ("left", "right")
     for near, far in (("wrist", "hand"), ("ankle", "toe"))
 ]
+_DOTTED = {"nose", *(name for near, far, _ in (*BONES, *_ENDS) for name in (near, far))}
 
 
 class PersonOverlay:
@@ -75,26 +76,22 @@ class PersonOverlay:
 
 
 def _draw_skeleton(painter: QPainter, picture: QRectF, person: PoseTrack, sample: int, ink: QColor) -> None:
-    """Paints an estimated person's joints and bones. An unsure joint is a grey ring, and its bones are dashed."""
+    """Paints those of an estimated person's joints that are seen, and the bones between them."""
     assert person.sighting
     seen = zip(person.names, person.sighting.points[sample], person.sighting.confidence[sample], strict=True)
-    joints = {name: (point_on(at, picture), sure >= UNSURE) for name, at, sure in seen if np.isfinite(at).all()}
+    joints = {name: point_on(at, picture) for name, at, sure in seen if sure >= UNSURE and np.isfinite(at).all()}
     bones = [(near, far) for near, far, _ in (*BONES, *_ENDS) if near in joints and far in joints]
     body = rect_on(person.sighting.boxes[sample].astype(float), picture)
     weight = min(max(max(body.width(), body.height()) / 110, 1.2), 2.6)  # so that a small person still shows
     painter.save()
     painter.setClipRect(picture, Qt.ClipOperation.IntersectClip)
     for near, far in bones:
-        (start, is_sure), (end, is_far_sure) = joints[near], joints[far]
         side = side_of(near) if side_of(near) == side_of(far) and not far.endswith(("hip", "shoulder")) else None
-        sure = [QPen(_EDGE, weight + 1.4), QPen(theme.colour(side) if side else ink, weight)]
-        guessed = [QPen(_EDGE, 2.2), QPen(theme.colour("on_screen", alpha=170), 1, Qt.PenStyle.DashLine)]
-        for pen in sure if is_sure and is_far_sure else guessed:
+        for pen in (QPen(_EDGE, weight + 1.4), QPen(theme.colour(side) if side else ink, weight)):
             painter.setPen(pen)
-            painter.drawLine(QLineF(start, end))
-    for name in {name for bone in bones for name in bone} | ({"nose"} & joints.keys()):
-        point, is_sure = joints[name]
-        painter.setPen(QPen(_EDGE if is_sure else theme.colour("on_screen", alpha=170), 1))
-        painter.setBrush((theme.colour(side) if (side := side_of(name)) else ink) if is_sure else Qt.BrushStyle.NoBrush)
-        painter.drawEllipse(point, 1.25 * weight, 1.25 * weight)
+            painter.drawLine(QLineF(joints[near], joints[far]))
+    painter.setPen(QPen(_EDGE, 1))
+    for name in _DOTTED & joints.keys():
+        painter.setBrush(theme.colour(side) if (side := side_of(name)) else ink)
+        painter.drawEllipse(joints[name], 1.25 * weight, 1.25 * weight)
     painter.restore()

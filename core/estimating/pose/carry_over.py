@@ -1,7 +1,7 @@
-"""Carries the ties between speakers and people over to a new estimate of the pose.
+"""Carries the corrections to who is who, and the ties of speakers to people, over to a new estimate of the pose.
 
-Each estimate numbers its people afresh, so they are matched by where their boxes are. A tie is kept if one new person
-has much the same box for a third of the time, and no other comes close.
+Each estimate numbers its people afresh, so they are matched by where their boxes are. A match is clear if one new
+person has much the same box for a third of the time, and no other comes close.
 """
 
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from cuelens.core.estimating.carry_over import CLEAR_SHARE, old_names_for
 from cuelens.core.estimating.protocol import EstimateSnapshot
 from cuelens.core.records import TrackFile
 from cuelens.core.tracks import corrections
+from cuelens.core.tracks.person_corrections import corrected_people, reassignments_of, split_label, with_reassignments
 from cuelens.core.tracks.pose import PoseTrack
 from cuelens.core.tracks.speaker_links import person_key
 
@@ -28,10 +29,29 @@ def with_old_labels(old: EstimateSnapshot, new: EstimateSnapshot) -> tuple[list[
     return [replace(person, label=labels.get(person.label, "")) for person in new.found], unmatched
 
 
+def carry_reassignments(
+    old: EstimateSnapshot, new: EstimateSnapshot, is_same_view: bool
+) -> tuple[TrackFile, list[str]]:
+    """Returns the new file with the merges, splits and removals whose people it has, and the others in words."""
+    matches = _match_people(old, new) if is_same_view else {}
+    labels = {"": ""} | {_label_in(old_key): _label_in(new_key) for old_key, new_key in matches.items()}
+    in_old_file = {person.label for person in old.found}
+    kept, not_kept = [], []
+    for change in reassignments_of(old.file):
+        if change.person in labels and change.to not in in_old_file | labels.keys():
+            labels[change.to] = split_label(labels[change.person], labels.values())
+        if change.person in labels and change.to in labels:
+            kept.append(change._replace(person=labels[change.person], to=labels[change.to]))
+        else:
+            not_kept.append(f"that {change.words}")
+    return with_reassignments(new.file, kept), not_kept
+
+
 def carry_ties(
     old: EstimateSnapshot, new: EstimateSnapshot, others: Sequence[TrackFile], is_same_view: bool
 ) -> tuple[list[TrackFile], list[str]]:
     """Returns the tracks whose speakers are tied to the new pose's people, and the lost ties in words."""
+    old, new = (each._replace(found=corrected_people(each.found, each.file)) for each in (old, new))
     matches = _match_people(old, new) if is_same_view else {}
     is_rewritten = old.file.path == new.file.path
     changed, not_kept = [], []

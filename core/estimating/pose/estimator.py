@@ -15,6 +15,7 @@ from cuelens.core.text import count_of
 from cuelens.core.tracks import PoseTrack, read_pose, write_pose
 from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.estimates import EstimateLabel, as_bystander, seems_first_person
+from cuelens.core.tracks.person_corrections import reassignments_of
 
 from . import carry_over
 from .model_files import BODY, DETECTOR, WEIGHTS
@@ -95,13 +96,14 @@ class PoseEstimator(Estimator):
         return read_pose(path)
 
     def has_corrections(self, file: TrackFile, tracks: Iterable[TrackFile]) -> bool:
-        return any(carry_over.ties_into(track, file) for track in tracks)
+        return bool(reassignments_of(file)) or any(carry_over.ties_into(track, file) for track in tracks)
 
     def carry_over(
         self, old: EstimateSnapshot, new: EstimateSnapshot, others: Sequence[TrackFile], is_same_view: bool
     ) -> CarriedOver:
-        changed, not_kept = carry_over.carry_ties(old, new, others, is_same_view)
-        return CarriedOver([new.file, *changed], not_kept)
+        file, lost_corrections = carry_over.carry_reassignments(old, new, is_same_view)
+        changed, lost_ties = carry_over.carry_ties(old, new._replace(file=file), others, is_same_view)
+        return CarriedOver([file, *changed], [*lost_corrections, *lost_ties])
 
     def with_old_names(self, old: EstimateSnapshot, new: EstimateSnapshot) -> tuple[Sequence[PoseTrack], list[str]]:
         return carry_over.with_old_labels(old, new)

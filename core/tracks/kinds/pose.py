@@ -12,7 +12,8 @@ from cuelens.core.records import Clip, TrackFile
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.boxes import BoxTrack
 from cuelens.core.tracks.estimates import BYSTANDERS, EstimateLabel, as_bystander, shows_bystanders, view_of
-from cuelens.core.tracks.pose import PoseTrack, Series, Sighting, TimeWindow, on_the_floor
+from cuelens.core.tracks.person_corrections import corrected_people, reassignments_of
+from cuelens.core.tracks.pose import PoseTrack, Series, TimeWindow, on_the_floor
 from cuelens.core.tracks.readers import by_ending, egoexo4d, json_preview
 from cuelens.core.tracks.readers.hdf5_pose import write_pose
 from cuelens.core.tracks.readers.timed.loading import ARRAY_ENDINGS
@@ -68,7 +69,7 @@ class Poses(Track):
     @classmethod
     def load(cls, file: TrackFile, clip: Clip, frame_times: Series | None) -> Self:
         window = _window_of(clip, file)
-        people = on_the_floor(_read(file, window, frame_times))
+        people = corrected_people(on_the_floor(_read(file, window, frame_times)), file)
         if window:  # an estimate of a long recording has everyone who ever passes
             people = [person for person in people if not person.sighting or in_spans(person.times, [window]).any()]
         if any(person.sighting for person in people) and shows_bystanders(clip, file):
@@ -79,6 +80,11 @@ class Poses(Track):
     def end(self) -> float:
         ends = [float(person.times[-1]) + person.step for person in self.people]
         return max([*ends, *(boxes.end for boxes in self.boxes)], default=0.0)
+
+    @property
+    def has_people_to_correct(self) -> bool:
+        """Whether it has estimated people, or had until a reviewer removed them."""
+        return bool(self.boxes or reassignments_of(self.file))
 
     def shifted(self, seconds: float) -> Self:
         people = [person.shifted(seconds) for person in self.people]
@@ -107,7 +113,7 @@ class Poses(Track):
     @property
     def estimate_remark(self) -> str:
         if not (self.people or self.boxes):
-            return "Nobody was found. "
+            return "Everyone was removed. " if reassignments_of(self.file) else "Nobody was found. "
         has_bystanders = any(boxes.estimated and boxes.estimated.is_bystander for boxes in self.boxes)
         return BYSTANDERS if has_bystanders else ""
 
@@ -167,11 +173,11 @@ def _cut_person(person: PoseTrack, spans: Sequence[TimeWindow], frame_counts: Co
     inside = in_spans(person.times, spans, min(person.step, 0.1))
     if not inside.any():
         return None
-    sighting = person.sighting and Sighting(**{name: rows[inside] for name, rows in vars(person.sighting).items()})
-    times, joints = person.times[inside], person.joints[inside]
+    cut = person.samples(inside)
+    times, joints = cut.times, cut.joints
     # A pose with one sample for each frame of its video is aligned by index, which would be wrong for a cut.
-    while not sighting and len(times) in frame_counts:
+    while not cut.sighting and len(times) in frame_counts:
         times = np.append(times, times[-1] + person.step)
         joints = np.concatenate([joints, np.full_like(joints[:1], np.nan)])
     timed = person.timed or not inside.all()
-    return replace(person, times=times, joints=joints, sighting=sighting, estimator="", timed=timed)
+    return replace(cut, times=times, joints=joints, estimator="", timed=timed)

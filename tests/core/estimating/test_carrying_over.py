@@ -19,7 +19,7 @@ from cuelens.core.estimating.registry import ESTIMATORS
 from cuelens.core.records import CameraView, TrackFile, Turn
 from cuelens.core.review import steps
 from cuelens.core.study import clips
-from cuelens.core.tracks import corrections
+from cuelens.core.tracks import corrections, person_corrections
 from cuelens.core.tracks.clip_tracks import load_tracks
 from cuelens.core.workers.progress import ProgressReporter
 from tests.support.estimates import TURNS, scripted_estimates, seen
@@ -164,6 +164,25 @@ def test_a_tie_to_someone_who_is_not_found_again_is_listed(study, estimate):
     tie(study, "Speaker 1", 0)
     assert estimate("pose", [seen(1, across=RIGHT)]) == ["the tie of Speaker 1 to Person 1"]
     assert places(study) == {}
+
+
+def test_merges_splits_and_removals_follow_people_who_are_numbered_anew(study, estimate):
+    def corrected(file, _):
+        for change in (("Person 3", "Person 1"), ("Person 2", "Person 2b", 3), ("Person 4", ""), ("Person 5", "")):
+            file = person_corrections.reassigned(file, *change)
+        return file
+
+    people = [(0, 1, LEFT), (0, 4, RIGHT), (2, 4, LEFT), (0, 4, 0.5), (1, 2, LEFT)]
+    estimate("speakers", TURNS)
+    estimate("pose", [seen(number, *person) for number, person in enumerate(people, 1)])
+    correct(study, corrected, "pose")
+    tie(study, "Speaker 1", 2)
+    lost = estimate("pose", [seen(number, *person) for number, person in enumerate(people[3::-1], 1)])
+    assert lost == ["that Person 5 is removed"]
+    tracks = tracks_of(study)
+    shown = [(person.label, len(person.times)) for person in tracks.people]
+    assert shown == [("Person 3", 90), ("Person 4", 90), ("Person 3b", 30)]
+    assert tracks.speaker_links.title_of("Speaker 1") == "Speaker 1 (Person 3b)"
 
 
 def test_a_tie_outlasts_marking_the_view_as_first_person(study, estimate):

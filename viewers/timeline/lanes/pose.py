@@ -1,11 +1,10 @@
-"""The lanes of 3D poses: the plot of the picked joint with its menu, and when the other people are there."""
+"""The lanes of 3D poses: the plot of the picked joint with its menu, and when there is a body."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -30,10 +29,9 @@ from cuelens.viewers.timeline.lane import (
     span_box,
 )
 
+from .people import EstimatedPeopleLane
 from .plain import EstimateLane, absence_of
 from .plots import PlotLane
-
-_LINE_HEIGHT, _MOST_PEOPLE_HEIGHT = 14, 56
 
 
 def build_lanes(context: LaneContext) -> list[Lane]:
@@ -41,7 +39,7 @@ def build_lanes(context: LaneContext) -> list[Lane]:
     lanes: list[Lane] = []
     for file, estimate in tracks.estimated:
         track = tracks.track_of(file)
-        if isinstance(track, Poses) and track.boxes:
+        if isinstance(track, Poses) and track.has_people_to_correct:
             lanes.append(EstimatedPeopleLane(context, track))
         # The body pane says that its people are estimates, so that needs a lane only where there is more to say.
         if file.kind == Poses.kind and (estimate.done < 1 or file not in tracks.people_from):
@@ -52,47 +50,6 @@ def build_lanes(context: LaneContext) -> list[Lane]:
         lanes += [PoseFileLane(context, track) for track in others if track.file.path not in tracks.estimates]
         lanes.append(plot)
     return lanes
-
-
-class EstimatedPeopleLane(TrackLane):
-    """Shows when each estimated person is in the picture. Those who are never in it together share a line."""
-
-    title = "People, estimated"
-    section = LaneSection.ESTIMATED_PEOPLE
-
-    def __init__(self, context: LaneContext, track: Poses) -> None:
-        super().__init__(context, track.file)
-        tracks = context.scene.tracks
-        self._links = tracks.speaker_links
-        self._lines: list[list[tuple[float, float, int]]] = []  # each bar's start, end and person
-        for boxes in track.boxes:
-            number = tracks.boxes.index(boxes)
-            self._free_line(boxes.spans).extend((start, end, number) for start, end in boxes.spans)
-        self.height = min(_LINE_HEIGHT * len(self._lines), _MOST_PEOPLE_HEIGHT) + 1
-
-    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
-        for bar, number in self._bars(box, axis):
-            words = self._links.name_of(number) if bar.height() > 10 else ""
-            draw_block(painter, bar, theme.colour("people", number, alpha=85), theme.colour("text"), words)
-
-    def tooltip_at(self, point: QPointF, box: QRectF, axis: TimeAxis) -> str:
-        return next((self._links.name_of(number) for bar, number in self._bars(box, axis) if bar.contains(point)), "")
-
-    def _free_line(self, spans: Sequence[tuple[float, float]]) -> list[tuple[float, float, int]]:
-        """Returns the first line with room for these spans, which may be a new one."""
-        for line in self._lines:
-            if not any(start < last and first < end for start, end, _ in line for first, last in spans):
-                return line
-        self._lines.append([])
-        return self._lines[-1]
-
-    def _bars(self, box: QRectF, axis: TimeAxis) -> list[tuple[QRectF, int]]:
-        height = (box.height() - 1) / len(self._lines)
-        return [
-            (span_box(axis, start, end, box.top() + row * height, height - 1), number)
-            for row, line in enumerate(self._lines)
-            for start, end, number in line
-        ]
 
 
 class PoseFileLane(TrackLane):

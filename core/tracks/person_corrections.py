@@ -1,0 +1,110 @@
+"""Applies and records a reviewer's corrections to who is who in an estimated pose. Its file stays as it is.
+
+They are the track's setting `reassigned`: a list of `Reassignment`s, which are applied in order. Merging, splitting and
+removing people are all reassignments.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import count
+from string import ascii_lowercase
+from typing import NamedTuple
+
+import numpy as np
+
+from cuelens.core.errors import CueLensError
+from cuelens.core.records import TrackFile
+
+from .pose import PoseTrack, Sighting, TimeWindow
+
+SETTING = "reassigned"
+_LONGEST_HANDOVER = 0.5  # seconds for which an estimate may have one person twice
+_ROUNDING = 1e-3  # seconds
+
+
+class Reassignment(NamedTuple):
+    """Gives some of one person's samples to another. Its times are the file's, and None is no limit."""
+
+    person: str
+    to: str  # the label of someone else, or a new label, or "" for nobody
+    start: float | None = None
+    end: float | None = None  # the first time that is not included
+
+    @property
+    def words(self) -> str:
+        start = "" if self.start is None else f" from {self.start:.2f} s"
+        end = "" if self.end is None else f" until {self.end:.2f} s"
+        return f"{self.person} is {self.to or 'removed'}{start}{end}"
+
+    def covers(self, person: PoseTrack) -> np.ndarray:
+        """Returns, for each of a person's samples, whether it is within the times."""
+        start, end = -np.inf if self.start is None else self.start, np.inf if self.end is None else self.end
+        return (person.times >= start - _ROUNDING) & (person.times < end - _ROUNDING)
+
+
+def reassignments_of(file: TrackFile) -> list[Reassignment]:
+    return [Reassignment(*entry) for entry in file.settings.get(SETTING, ())]
+
+
+def with_reassignments(file: TrackFile, reassignments: Iterable[Reassignment]) -> TrackFile:
+    """Returns the file with these corrections in place of any others."""
+    settings = {name: value for name, value in file.settings.items() if name != SETTING}
+    entries = [list(each) for each in reassignments]
+    return replace(file, settings=settings | {SETTING: entries} if entries else settings)
+
+
+def corrected_people(people: Sequence[PoseTrack], file: TrackFile) -> list[PoseTrack]:
+    """Returns a file's people with the reviewer's corrections. Those who were split off come last."""
+    people = [
+        replace(person, label=f"Person {number}") if person.sighting and not person.label else person
+        for number, person in enumerate(people, 1)
+    ]
+    if SETTING not in file.settings:
+        return list(people)
+    by_label = {person.label: person for person in people}
+    for change in reassignments_of(file):
+        if (person := by_label.get(change.person)) is None:  # they are outside the window that was read
+            continue
+        is_moved = change.covers(person)
+        if change.to and is_moved.any():
+            moved = replace(person.samples(is_moved), label=change.to)
+            by_label[change.to] = _joined(by_label[change.to], moved) if change.to in by_label else moved
+        if is_moved.all():
+            del by_label[change.person]
+        else:
+            by_label[change.person] = person.samples(~is_moved)
+    return list(by_label.values())
+
+
+def are_together(person: PoseTrack, other: PoseTrack, span: TimeWindow | None = None) -> bool:
+    """Returns whether two people are in the picture at once, within any span, so that they cannot be one person."""
+    is_shared = np.isin(person.times, other.times) & Reassignment("", "", *span or ()).covers(person)
+    return bool(is_shared.sum() * person.step > _LONGEST_HANDOVER)
+
+
+def reassigned(
+    file: TrackFile, person: str, to: str, start: float | None = None, end: float | None = None
+) -> TrackFile:
+    """Returns the file with a person's samples between two clip times given to another label, or with "" removed."""
+    if person == to:
+        raise CueLensError(f"{person} cannot be merged into themselves. Choose someone else.")
+    start, end = (None if time is None else round(time - file.offset, 4) for time in (start, end))
+    return with_reassignments(file, [*reassignments_of(file), Reassignment(person, to, start, end)])
+
+
+def split_label(person: str, taken: Iterable[str]) -> str:
+    """Returns a free label for a part of a person, such as "Person 1b", which no estimate would give to anyone."""
+    stem, used = re.sub(r"(?<=\d)[a-z]+$", "", person), set(taken)
+    labels = (stem + letter * length for length in count(1) for letter in ascii_lowercase[1:])
+    return next(label for label in labels if label not in used)
+
+
+def _joined(person: PoseTrack, added: PoseTrack) -> PoseTrack:
+    """Returns a person with further samples. Where both have one, the person's own stays."""
+    assert person.sighting and added.sighting
+    times, kept = np.unique(np.concatenate([person.times, added.times]), return_index=True)
+    theirs = vars(added.sighting)
+    rows = {name: np.concatenate([own, theirs[name]])[kept] for name, own in vars(person.sighting).items()}
+    joints = np.concatenate([person.joints, added.joints])[kept]
+    return replace(person, times=times, joints=joints, sighting=Sighting(**rows))
