@@ -6,6 +6,7 @@ from dataclasses import replace
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
 from cuelens.core.tracks.kinds.speech import Speech
+from cuelens.core.tracks.kinds.voice import Voice
 from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.track import Track, track_key
 
@@ -47,4 +48,7 @@ def shifted(tracks: ClipTracks, files: Iterable[TrackFile]) -> ClipTracks:
 
 def within(tracks: ClipTracks, duration: float | None) -> ClipTracks:
     """Returns the tracks without the turns outside a clip of this length, so that only its speakers get a lane."""
-    return tracks if duration is None else tracks.with_each(Speech, lambda speech: speech.within(duration))
+    if duration is None:
+        return tracks
+    tracks = tracks.with_each(Speech, lambda speech: speech.within(duration))
+    return tracks.with_each(Voice, lambda voice: voice.within(duration))

@@ -7,8 +7,10 @@ from .plugin_check import checked_estimator
 from .pose.estimator import PoseEstimator
 from .protocol import Estimator
 from .speech.estimator import SpeakersEstimator
+from .voice.estimator import VoiceEstimator
+from .voice.sync_estimator import SyncEstimator
 
 ESTIMATORS: Registry[Estimator] = Registry("estimator")
-for _estimator in (PoseEstimator(), SpeakersEstimator(), FacesEstimator()):
+for _estimator in (PoseEstimator(), SpeakersEstimator(), FacesEstimator(), VoiceEstimator(), SyncEstimator()):
     ESTIMATORS.register(_estimator.name, _estimator)
 ESTIMATORS.open_to_plugins(checked_estimator)

@@ -17,6 +17,7 @@ from cuelens.core.query.track_fields import SIGNAL, SPAN, at_interval, field_nam
 from cuelens.core.study.measurements import Value
 from cuelens.core.tracks.kinds.signals import Signals
 from cuelens.core.tracks.kinds.spans import SpanTiers
+from cuelens.core.tracks.kinds.voice import Voice
 from cuelens.core.tracks.signals import Signal, Span, seconds_covered
 
 from .protocol import ClipMeasure, MeasuredField, MeasureTools, Values, Work
@@ -40,7 +41,8 @@ def described(field: str) -> MeasuredField:
 
 def _measure(subject: ClipSubject, _: MeasureTools) -> Work[Values]:
     yield 0.0
-    tracks = subject.tracks_with_or_without_video
+    # A voice counts as a whole, since a correction of the turns does not make these fields be measured again.
+    tracks = subject.tracks_with_or_without_video.with_each(Voice, lambda voice: voice.shared_among(()))
     subject.problems += [tracks.problems[kind.kind] for kind in (Signals, SpanTiers) if kind.kind in tracks.problems]
     unfinished = {path for path, label in tracks.estimates.items() if label.done < 1}
     usable = [track for track in tracks.loaded if track.is_aligned and track.file.path not in unfinished]

@@ -7,10 +7,12 @@ file formats, and `clip_tracks.py` loads all the tracks of one clip.
 from .boxes import BoxTrack
 from .kinds.boxes import PersonBoxes
 from .kinds.faces import Faces
+from .kinds.lip_sync import LipSync
 from .kinds.pose import Poses
 from .kinds.signals import Signals
 from .kinds.spans import SpanTiers
 from .kinds.speech import Speech
+from .kinds.voice import Voice
 from .plugin_check import checked_kind
 from .pose import PoseTrack
 from .readers.by_ending import read_boxes, read_pose, read_speech, recordings_in
@@ -41,6 +43,8 @@ TRACK_KINDS.register(Poses.kind, Poses)
 TRACK_KINDS.register(Speech.kind, Speech)
 TRACK_KINDS.register(PersonBoxes.kind, PersonBoxes)
 TRACK_KINDS.register(Faces.kind, Faces)
+TRACK_KINDS.register(Voice.kind, Voice)
+TRACK_KINDS.register(LipSync.kind, LipSync)
 TRACK_KINDS.register(Signals.kind, Signals)
 TRACK_KINDS.register(SpanTiers.kind, SpanTiers)
 TRACK_KINDS.open_to_plugins(checked_kind)

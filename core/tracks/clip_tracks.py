@@ -20,6 +20,7 @@ from .kinds.boxes import PersonBoxes
 from .kinds.faces import Faces
 from .kinds.pose import Poses
 from .kinds.speech import Speech
+from .kinds.voice import Voice
 from .pose import PoseTrack, Series
 from .speaker_links import SpeakerLinks, VisiblePerson, link_speakers
 from .track import TRACK_KINDS, Track, track_key
@@ -105,6 +106,12 @@ class ClipTracks:
     def speakers(self) -> list[str]:
         """The speakers' names, in the order in which they first speak. "" stands for words without a speaker."""
         return list(dict.fromkeys(turn.speaker for turn in self.turns))
+
+    @property
+    def speaker_turns(self) -> list[Turn]:
+        """The turns that say who is heard when: named ones whose alignment is no guess, and if possible recorded."""
+        named = [(turn, file) for turn, file in self.turns_with_files if turn.speaker and file.verified]
+        return [turn for turn, file in named if file.path not in self.estimates] or [turn for turn, _ in named]
 
     @property
     def silent_files(self) -> list[TrackFile]:
@@ -196,7 +203,8 @@ def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
             problems[file.kind] = error_message(error)
             has_lost |= not os.path.exists(file.path)  # noqa: PTH110 - unlike Path.exists, it never raises
     loaded = [track for kind, tracks in by_kind.items() for track in TRACK_KINDS[kind].combined(tracks, clip)]
-    return _with_people_linked(ClipTracks(files, loaded, problems, has_lost, estimates), clip)
+    tracks = _with_people_linked(ClipTracks(files, loaded, problems, has_lost, estimates), clip)
+    return tracks.with_each(Voice, lambda voice: voice.shared_among(tracks.speaker_turns))
 
 
 def _estimate_in(file: TrackFile) -> EstimateLabel | None:

@@ -1,63 +1,65 @@
-"""Sound to listen to: the demo's voices, and music and noise that hold no speech."""
+"""Sounds of known pitch, and made-up estimates of a voice."""
 
+import wave
+
+import av
 import numpy as np
-from scipy.io import wavfile
 from scipy.signal import lfilter
 
-from cuelens.core.media.audio import mono
-from cuelens.core.tracks.readers.by_ending import read_speech
-
-from .folders import ROOT
-
-RATE = 16_000
-CONVERSATION = ROOT / "resources" / "demo" / "clips" / "conversation.mp4"
-LINES = read_speech(CONVERSATION.with_suffix(".vtt"))
+from cuelens.core.media import audio
+from cuelens.core.records import TrackFile
+from cuelens.core.tracks import write_signals
+from cuelens.core.tracks.estimates import EstimateLabel
+from cuelens.core.tracks.voice import FRAME_SECONDS, VoiceFrames
 
 
-def sound_of(path=CONVERSATION, start=0.0, end=17.0, rate=RATE):
-    return mono(path, start, end - start, rate) / 32768
+def tone(hertz, rate):
+    """`hertz` has the pitch at each sample."""
+    return 0.5 * np.sin(2 * np.pi * np.cumsum(hertz) / rate)
 
 
-def line(number, rate=RATE):
-    return sound_of(CONVERSATION, LINES[number].start - 0.2, LINES[number].end + 0.2, rate)
+def vowel(hertz, rate):
+    sound = sum(tone(k * hertz, rate) / k * (k * hertz < 3900) for k in range(1, 40))
+    for formant, width in ((700, 90), (1200, 110), (2600, 160)):
+        pole = np.exp(-np.pi * width / rate)
+        sound = lfilter([1], [1, -2 * pole * np.cos(2 * np.pi * formant / rate), pole**2], sound)
+    return 0.5 * sound / np.abs(sound).max()
 
 
-def silence(seconds):
-    return np.zeros(round(seconds * RATE))
-
-
-def noise(seconds):
-    rumble = lfilter([1], [1, -0.9], np.random.default_rng(0).normal(size=round(seconds * RATE)))
-    return 0.1 * rumble / rumble.std()
-
-
-def applause(seconds):
-    random, count = np.random.default_rng(0), round(seconds * RATE)
-    claps = lfilter([1], [1, -0.99], random.random(count) < 60 / RATE)
-    return 0.1 * claps * random.normal(size=count)
-
-
-def music(seconds):
-    """A reedy tune with vibrato, in the range of a voice, over a held fifth."""
-    random, time = np.random.default_rng(0), np.arange(round(seconds * RATE)) / RATE
-    notes = random.choice([0, 2, 4, 5, 7, 9, 12], int(seconds * 3) + 1)[(time * 3).astype(int)]
-    phase = 2 * np.pi * np.cumsum(196 * 2 ** (notes / 12) * (1 + 0.01 * np.sin(35 * time))) / RATE
-    tune = sum(np.sin(n * phase) / n for n in range(1, 14)) * np.sin(np.pi * (time * 3 % 1)) ** 0.5
-    return 0.15 * tune + 0.04 * (np.sin(2 * np.pi * 98 * time) + np.sin(2 * np.pi * 147 * time))
-
-
-def write_sound(path, samples, rate=RATE):
-    wavfile.write(path, rate, (np.clip(samples, -1, 1) * 32767).astype(np.int16))
+def write_sound(path, samples, rate=16_000):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes((np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes())
     return path
 
 
-def heard(estimator, path, *windows, **options):
-    work = estimator.listen(path, *windows, **options)
-    shares = list(work.steps())
-    assert shares == sorted(shares)
-    assert shares[-1] == 1
-    return work.found()
+def with_sound(path, video, sound, delay=0.0):
+    """Writes one file's pictures with another's sound, which is later by `delay` seconds."""
+    with av.open(video) as source, av.open(path, "w") as file:
+        frames = list(source.decode(video=0))
+        pictures, heard = file.add_stream("libx264", rate=25), file.add_stream("pcm_s16le", 16_000, layout="mono")
+        pictures.width, pictures.height = frames[0].width, frames[0].height
+        samples = audio.mono(sound, frames[0].time - delay, len(frames) / 25, 16_000)
+        block = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
+        block.rate = 16_000
+        file.mux([*heard.encode(block), *heard.encode(None)])
+        for frame in frames:
+            file.mux(pictures.encode(av.VideoFrame.from_ndarray(frame.to_ndarray(format="rgb24"))))
+        file.mux(pictures.encode(None))
+    return path
 
 
-def speakers_in(turns):
-    return list(dict.fromkeys(turn.speaker for turn in turns))
+def frames_of(*speech, seconds=4.0):
+    """Each stretch of speech is its start, its end and its pitch. It has a syllable every 0.208 s."""
+    times = np.arange(round(seconds / FRAME_SECONDS)) * FRAME_SECONDS
+    pitch = np.full(len(times), np.nan, np.float32)
+    for start, end, hertz in speech:
+        pitch[(times >= start) & (times < end)] = hertz
+    is_speech = np.isfinite(pitch)
+    loudness = np.where(is_speech, -20, -60).astype(np.float32)
+    return VoiceFrames(times, pitch, loudness, is_speech, times < 0, is_speech & (np.arange(len(times)) % 13 == 0))
+
+
+def voiced(path, frames):
+    write_signals(path, [frames.as_signal()], EstimateLabel("an-ear", by="voice"))
+    return TrackFile("voice", path)
