@@ -21,6 +21,7 @@ _NEED_MODELS = {
     "test_estimating_speech.py",
     "test_estimating_speech_words.py",
     "test_estimating_voice.py",
+    "test_face_estimates.py",
     "test_llama_servers.py",
     "test_local_caches.py",
     "test_local_generation.py",

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cuelens.core.estimating.options import EstimateOptions
+from cuelens.core.estimating.options import EstimateOptions, ModelChoice
 from cuelens.core.estimating.protocol import EstimateInput, Estimation, Estimator
 from cuelens.core.estimating.weights import Weights
 from cuelens.core.records import CameraView
@@ -16,11 +16,11 @@ from cuelens.core.tracks.kinds.faces import Faces
 from .model_files import WEIGHTS
 
 if TYPE_CHECKING:
-    from .networks import FaceNetworks
+    from .estimation import FaceModels
 
 
 class FacesEstimator(Estimator):
-    """What it finds are signals, each of which names its person."""
+    """What it finds are signals, each of which names its person. Its `model` is an optional classifier."""
 
     name = "faces"
     kind = Faces.kind
@@ -31,8 +31,11 @@ class FacesEstimator(Estimator):
     endings = Faces.endings
     icon = Faces.icon
     libraries = ("ai_edge_litert", "cv2")
+    model_choice = ModelChoice(
+        "E&xpression classifier", "Optional: a transformers image classifier, whose guess for each face gets a lane"
+    )
 
-    def start(self, models: "FaceNetworks", given: EstimateInput) -> Estimation:
+    def start(self, models: "FaceModels", given: EstimateInput) -> Estimation:
         from .estimation import FaceEstimation
 
         return FaceEstimation(models, given)
@@ -41,10 +44,18 @@ class FacesEstimator(Estimator):
         write_signals(out, found, label)
         return [signal.person for signal in found]
 
-    def load(self, options: EstimateOptions, files: Mapping[str, Path]) -> "FaceNetworks":
+    def load(self, options: EstimateOptions, files: Mapping[str, Path]) -> "FaceModels":
+        from .estimation import FaceModels
         from .networks import FaceNetworks
 
-        return FaceNetworks(files)
+        if not options.model:
+            return FaceModels(FaceNetworks(files), None)
+        from cuelens.core.estimating.classifier import Classifier
+
+        return FaceModels(FaceNetworks(files), Classifier(options.model, "image"))
+
+    def hub_models(self, options: EstimateOptions) -> list[str]:
+        return [options.model] if options.model else []
 
     def needed_weights(self, options: EstimateOptions) -> list[Weights]:
         return list(WEIGHTS)
