@@ -71,7 +71,7 @@ def main() -> None:
     arguments = parser.parse_args()
     folder, weights = arguments.folder, fetch(model_files.WEIGHTS, arguments.weights)
     estimator = SpeechEngine(weights, None, arguments.device)
-    print(f"Diarization error of {estimator.estimator}, no collar, overlap scored")
+    print(f"Diarization error of {' + '.join(estimator.models)}, no collar, overlap scored")
     for name, labels in EXCERPTS.items():
         truth = read_speech(folder / labels, name)
         for how, count in (("given", len({turn.speaker for turn in truth})), ("found", None)):
@@ -83,7 +83,7 @@ def main() -> None:
     estimate, remark = listen(estimator, folder / "aesop_fables.ogg")
     story = read_speech(folder / "aesop_fables.eaf")
     error = word_error(*(" ".join(turn.text for turn in turns) for turns in (story, estimate)))
-    print(f"Word error of {estimator.estimator} on the fables: {error:.1%} ({remark}, loading included)")
+    print(f"Word error of {estimator.models[0]} on the fables: {error:.1%} ({remark}, loading included)")
 
 
 if __name__ == "__main__":

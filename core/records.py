@@ -254,6 +254,17 @@ class Clip:
     detached: frozenset[tuple[str, Path]] = frozenset()  # the kinds and paths of tracks that a reviewer took off it
 
 
+class TurnNotes(NamedTuple):
+    """What an estimate of the speakers knows of a turn, besides its speaker and its words."""
+
+    lips_watched: bool = False  # whether faces were seen in the clip. A turn without `face` then fits none of them
+    face: tuple[float, ...] = ()  # the speaker's box at one moment: left, top, right and bottom, from 0 to 1
+    moment: float = 0.5  # that moment, as a share of the turn
+    picture_size: tuple[int, ...] = ()  # in pixels, by which the box is compared with recorded ones
+    alternative: str | None = None  # if the count is in doubt, whose the turn may be. "" is a further speaker
+    view: int | None = None  # the position of the view that `face` is in, once the turn is on a clip
+
+
 @dataclass(frozen=True, slots=True)
 class Turn:
     """One stretch of speech by one speaker."""
@@ -265,6 +276,7 @@ class Turn:
     # Its speaker, start and end in its file, by which a correction names it.
     as_written: tuple[str, float, float] | None = field(default=None, compare=False, repr=False)
     words: tuple["Turn", ...] = field(default=(), compare=False, repr=False)  # if its file says when each is spoken
+    notes: TurnNotes = field(default=TurnNotes(), compare=False, repr=False)
 
 
 class EditAction(StrEnum):

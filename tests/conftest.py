@@ -20,6 +20,7 @@ _NEED_MODELS = {
     "test_estimating_pose_tracks.py",
     "test_estimating_speech.py",
     "test_estimating_speech_words.py",
+    "test_speakers_by_lips.py",
     "test_estimating_voice.py",
     "test_face_estimates.py",
     "test_llama_servers.py",

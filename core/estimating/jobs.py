@@ -85,6 +85,10 @@ class JobProgress(NamedTuple):
     names: list[str] | None  # of the people, speakers or signals; None if the file was not written this time
 
 
+def progress_words(job: EstimateJob, done: float) -> str:
+    return f"Finding the {ESTIMATORS[job.options.estimator].noun} in {job.media.name}, {int(100 * done)}%"
+
+
 def run_job(job: EstimateJob, workers: WorkerPool, reporter: ProgressReporter) -> Iterator[JobProgress]:
     """Runs the job, and yields about once a second until it is done. The caller may do other work in between."""
     estimator = ESTIMATORS[job.options.estimator]
@@ -92,7 +96,7 @@ def run_job(job: EstimateJob, workers: WorkerPool, reporter: ProgressReporter) -
     process = workers.process(f"{__package__}.worker", "Try a smaller model.", needs_models=False)
     done = 0.0
     while done < 1:
-        reporter.status(f"Finding the {estimator.noun} in {job.media.name}, {int(100 * done)}%")
+        reporter.status(progress_words(job, done))
         progress = JobProgress(**process.call("advance", reporter, job=job.as_dict()))
         done = progress.done
         reporter.on_event("share", done)

@@ -43,6 +43,8 @@ class EstimateInput:
     tracks: Callable[[], ClipTracks]  # reads the clip's other tracks, as the reviewer has corrected them
     check: Callable[[], None]  # raises if the user has cancelled; call it inside a step that is long
     rate: float | None = None  # a reviewer's, for a folder of frames. Pass it on: `VideoReader(media, rate=rate)`
+    # Inside a step that is long, this shows the share that is done, and a few words on the step if they are given.
+    report: Callable[[float, str], None] = lambda share, words: None
 
 
 class Estimation(Protocol):

@@ -19,7 +19,7 @@ from cuelens.core.workers.downloads import format_size
 from cuelens.core.workers.protocol import WorkerMain
 
 from . import weights
-from .jobs import EstimateJob, JobProgress
+from .jobs import EstimateJob, JobProgress, progress_words
 from .options import EstimateOptions
 from .protocol import EstimateInput, Estimation, Estimator
 from .registry import ESTIMATORS
@@ -44,6 +44,7 @@ class _EstimateWorker(WorkerMain):
         self._models: dict[str, tuple[EstimateOptions, Any]] = {}  # by estimator, with the options that they are for
         self._open_jobs: dict[Path, _OpenJob] = {}  # by the file to write, the least recently used first
         self._last_write_seconds = 0.0
+        self._last_status = ""
 
     def perform(self, task: str, request: dict[str, Any]) -> object:
         job = EstimateJob.from_dict(request["job"])
@@ -98,9 +99,16 @@ class _EstimateWorker(WorkerMain):
             tracks=partial(_other_tracks, job),
             check=self.stop_if_cancelled,
             rate=job.clip.views[job.view].rate,
+            report=partial(self._report, job),
         )
         estimation = estimator.start(self._models_for(estimator, job.options), given)
         return _OpenJob(estimation, iter(estimation.steps()))
+
+    def _report(self, job: EstimateJob, share: float, words: str) -> None:
+        if (status := progress_words(job, share) + (words and f": {words}")) != self._last_status:
+            self._last_status = status
+            self.send(status=status)
+            self.send(share=share)
 
     def _models_for(self, estimator: Estimator, options: EstimateOptions) -> Any:
         choices = {choice.name: options.choices[choice.name] for choice in estimator.choices if not choice.keeps_models}

@@ -44,7 +44,10 @@ def corrected(turns: Iterable[Turn], file: TrackFile) -> list[Turn]:
         speaker = change.get("speaker", turn.speaker)
         start, end = change.get("start", turn.start) + file.offset, change.get("end", turn.end) + file.offset
         words = tuple(Turn(word.start + file.offset, word.end + file.offset, "", word.text) for word in turn.words)
-        shown.append(Turn(start, end, speaker and shown_name(speaker, file), turn.text, was, words))
+        notes = turn.notes
+        if "speaker" in change:  # a reviewer has said whose it is
+            notes = notes._replace(alternative=None, face=notes.face if speaker == turn.speaker else ())
+        shown.append(Turn(start, end, speaker and shown_name(speaker, file), turn.text, was, words, notes))
     return shown
 
 
@@ -118,6 +121,18 @@ def reassigned(file: TrackFile, turn: Turn, name: str) -> TrackFile:
     """Returns the file with a turn given to the speaker who is shown under this name."""
     file, speaker = _with_speaker(file, name)
     return _with_turn(file, turn, {"speaker": speaker})
+
+
+def with_count_settled(file: TrackFile, turns: Iterable[Turn], further_name: str | None) -> TrackFile:
+    """Returns the file with each turn whose speaker is in doubt given to the alternative, or with None kept as it is.
+
+    `further_name` is for a speaker whom the estimate did not count.
+    """
+    for turn in turns:
+        if (other := turn.notes.alternative) is not None:
+            name = turn.speaker if further_name is None else shown_name(other, file) if other else further_name
+            file = reassigned(file, turn, name)
+    return file
 
 
 def retyped(file: TrackFile, turn: Turn, text: str) -> TrackFile:

@@ -1,5 +1,6 @@
 """Works out which visible person each speaker is: from a reviewer's ties, or else from names and moving lips."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from cuelens.core.records import TrackFile, Turn
 
 from .boxes import BoxTrack
+from .face_links import owners_of
 from .pose import PoseTrack, Series
 
 _LIP_WINDOW = 0.8  # seconds: a few syllables
@@ -17,6 +19,7 @@ _LEAST_SWING = 0.015
 _LEAST_SECONDS, _LEAST_SHARE = 0.8, 0.25  # of a speaker's turns, in which the lips must be seen
 _LEAST_MOVING_SHARE = 0.6  # of that time, in which they must move; turns have pauses
 _LEAST_LEAD = 0.3  # over anyone else's lips in that time, and over their own at other times
+_MOST_NOTED_TURNS = 100  # of a long recording, only so many are looked up, so that its clip opens quickly
 
 
 class VisiblePerson(NamedTuple):
@@ -106,12 +109,39 @@ def _guesses(people: Sequence[VisiblePerson], turns: Sequence[Turn]) -> dict[str
     """Returns people's positions by speaker. A shared name outranks a file's note of who speaks, and that the lips."""
     speakers = {turn.speaker for turn in turns} - {""}  # words without a speaker may be several people's
     seen = [(position, person.pose) for position, person in enumerate(people) if person.pose and person.pose.sighting]
-    by_lips = match_by_lips(turns, [pose for _, pose in seen]) if seen and speakers else {}
-    guesses = {name: seen[number][0] for name, number in by_lips.items() if name in speakers}
+    # An estimate that watched the lips saw more of them than a pose holds, also where it found that no face fits.
+    unwatched = speakers - {turn.speaker for turn in turns if turn.notes.lips_watched}
+    by_lips = match_by_lips(turns, [pose for _, pose in seen]) if seen and unwatched else {}
+    guesses = {name: seen[number][0] for name, number in by_lips.items() if name in unwatched}
+    guesses |= _match_by_noted_faces(turns, people)
     flagged = [position for position, person in enumerate(people) if person.boxes and person.boxes.speaking]
     if len(speakers) == len(flagged) == 1:
         guesses |= dict.fromkeys(speakers, flagged[0])
     return guesses | {person.label: position for position, person in enumerate(people) if person.label in speakers}
+
+
+def _match_by_noted_faces(turns: Sequence[Turn], people: Sequence[VisiblePerson]) -> dict[str, int]:
+    """Returns, by speaker, the position of the person on whom their estimate saw their face for most of the time."""
+    milliseconds = defaultdict[str, Counter[int]](Counter)
+    noted = [turn for turn in turns if turn.notes.face]
+    for turn in noted[:: 1 + len(noted) // _MOST_NOTED_TURNS]:
+        notes = turn.notes
+        in_view = [
+            (n, each.boxes) for n, each in enumerate(people) if each.boxes and each.boxes.is_in(notes.view or 0, 0)
+        ]
+        if in_view:
+            time, box = np.array([turn.start + notes.moment * (turn.end - turn.start)]), np.array([notes.face])
+            (owner,) = owners_of(time, box, [boxes for _, boxes in in_view], box * np.tile(notes.picture_size, 2))
+            if owner >= 0:
+                milliseconds[turn.speaker][in_view[owner][0]] += round(1000 * (turn.end - turn.start))
+    best = {name: counts.most_common(1)[0] for name, counts in milliseconds.items() if counts}
+    chosen = {name: position for name, (position, most) in best.items() if 2 * most > milliseconds[name].total()}
+    return _unshared(chosen)
+
+
+def _unshared(chosen: Mapping[str, int]) -> dict[str, int]:
+    """Returns the speakers' people, without anyone whom two speakers were matched to."""
+    return {speaker: position for speaker, position in chosen.items() if list(chosen.values()).count(position) == 1}
 
 
 def match_by_lips(turns: Sequence[Turn], people: Sequence[PoseTrack]) -> dict[str, int]:
@@ -135,7 +165,7 @@ def match_by_lips(turns: Sequence[Turn], people: Sequence[PoseTrack]) -> dict[st
         is_clear = fits[row, best] - np.delete(fits[row], best).max(initial=0) >= _LEAST_LEAD
         if is_clear and in_turns[row, best] >= _LEAST_MOVING_SHARE and seconds[row, best] >= _LEAST_SHARE * spoken[row]:
             chosen[speaker] = best
-    return {speaker: position for speaker, position in chosen.items() if list(chosen.values()).count(position) == 1}
+    return _unshared(chosen)
 
 
 def _lip_evidence(person: PoseTrack, spans: Series, rows: np.ndarray, speakers: int) -> Series:

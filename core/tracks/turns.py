@@ -12,7 +12,7 @@ _LONGEST_WORD = 14  # characters, beyond which a cut falls inside the word, as i
 def shifted_turn(turn: Turn, seconds: float) -> Turn:
     """Returns the turn and its timed words, later by this much."""
     words = tuple(shifted_turn(word, seconds) for word in turn.words)
-    return Turn(turn.start + seconds, turn.end + seconds, turn.speaker, turn.text, turn.as_written, words)
+    return Turn(turn.start + seconds, turn.end + seconds, turn.speaker, turn.text, turn.as_written, words, turn.notes)
 
 
 def turns_within(turns: Iterable[Turn], span: TimeWindow) -> list[Turn]:

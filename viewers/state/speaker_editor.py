@@ -98,6 +98,11 @@ class SpeakerEditor:
         new = replace(new, start=max(corrections.with_edge_at(new, False, time)[0], 0.0))
         self._alignment.change(corrections.added(file, self._turns_in(file), new))
 
+    def settle_count(self, file: TrackFile, takes_alternative: bool) -> None:
+        """Ends an estimate's doubt about the count of speakers, by keeping its count or by taking the other."""
+        further_name = self.new_name() if takes_alternative else None
+        self._alignment.change(corrections.with_count_settled(file, self._turns_in(file), further_name))
+
     def new_name(self) -> str:
         """Returns the first name of the form "Speaker 3" that is neither shown nor used in a file."""
         turns = self.scene.tracks.turns
@@ -117,7 +122,11 @@ class SpeakerEditor:
         if absolute(path) in [absolute(file.path) for file in tracks.files]:
             raise FileError(path, "this is one of the clip's own tracks, which are never changed.")
         estimate = next((estimate for file, estimate in tracks.estimated if file.kind == Speech.kind), None)
-        turns = [replace(turn, start=max(turn.start, 0)) for turn in tracks.turns if turn.end > 0]
+        turns = [
+            replace(turn, start=max(turn.start, 0), notes=turn.notes._replace(alternative=None))
+            for turn in tracks.turns
+            if turn.end > 0
+        ]
         write_speech(path, turns, estimate, clip.name)
 
     @property

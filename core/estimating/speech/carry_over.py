@@ -29,7 +29,12 @@ def with_old_speakers(old: EstimateSnapshot, new: EstimateSnapshot) -> tuple[lis
     names, unmatched = old_names_for(
         [turn.speaker for turn in new.found], [turn.speaker for turn in old.found], matches, "Speaker"
     )
-    return [replace(turn, speaker=names.get(turn.speaker, "")) for turn in new.found], unmatched
+
+    def with_old_name(turn: Turn) -> Turn:
+        alternative = turn.notes.alternative and names.get(turn.notes.alternative)
+        return replace(turn, speaker=names.get(turn.speaker, ""), notes=turn.notes._replace(alternative=alternative))
+
+    return [with_old_name(turn) for turn in new.found], unmatched
 
 
 def carry_corrections(

@@ -1,140 +1,123 @@
-"""Diarization: finds who spoke when. Sliding windows find how many speak at once, and embeddings say who they are."""
+"""Diarization: decides from the voices and the lips who spoke when, and notes any doubt about the count."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
+from scipy.ndimage import uniform_filter1d
+from scipy.optimize import linear_sum_assignment
 
-from cuelens.core.records import Turn
+from cuelens.core.records import Turn, TurnNotes
 
-from .clustering import Labels, SpeechSegment, cluster_speakers
-from .embeddings import SEGMENT_SECONDS, SpeakerEncoder
-from .voice_activity import FRAMES, HOP, LEAD, WINDOW, SpeakerSegmentation, VoiceActivityDetector
-from .waveform import RATE, Floats, Waveform
+from .clustering import Labels, cluster_speakers
+from .lips import Lips
+from .segments import FRAME_SECONDS, PAUSE, HeardSpeech, Mask, frames_in, spans_in
 
-_STEP, _LONG_STEP = 1.0, 2.5  # seconds from one window to the next, and the same in a long recording
-_LONG_RECORDING = 120 * RATE
-_OVERLAP = 1.35  # speakers, on average over the windows: the segmentation misses more overlap than it invents
-_LIKELY, _SURE = 0.7, 0.95  # probabilities of the voice activity detector
-_PAUSE = 0.25  # seconds; a shorter one does not end a turn
-_SHORTEST_TURN = 0.15
+if TYPE_CHECKING:
+    from cuelens.core.estimating.faces.engine import FaceTrack
 
-Mask = NDArray[np.bool_]
-
-
-class DiarizationNetworks(NamedTuple):
-    """The three networks that diarization runs."""
-
-    segmentation: SpeakerSegmentation
-    voice_activity: VoiceActivityDetector
-    encoder: SpeakerEncoder
+_OVERLAP = 1.35  # voices, on average over the windows: the segmentation misses more overlap than it invents
+_SURE_OVERLAP = 1.5
+_POSSIBLY_TWO, _TWO, _SURELY_TWO = 0.3, 0.6, 1.2  # seconds of sure overlap, after which one voice cannot be all
+_LIP_VOTE = 0.6  # what a speaker's lips count for, against the vote of all the windows together
+_SHORTEST_PART = 0.4  # seconds; a turn is not cut for the sake of the other count where that leaves less
 
 
-def diarize(waveform: Waveform, networks: DiarizationNetworks, count: int | None) -> Generator[float, None, list[Turn]]:
-    """Yields the share that is done, and returns turns without words, timed from the waveform's start.
+class Diarization(NamedTuple):
+    """Who spoke when, timed from the start of the speech. Turns have no words, and their notes give any doubt."""
 
-    `count` is how many speak, if that is known.
+    turns: list[Turn]
+    faces: dict[str, list["FaceTrack"]]  # by speaker, of those whose face is known
+
+
+def diarize(speech: HeardSpeech, lips: Lips, count: int | None) -> Diarization:
+    """Returns who spoke when. `count` is how many speak, if that is known."""
+    if not speech.segments:
+        return Diarization([], {})
+    labels, other_count = cluster_speakers(speech.segments, lips, count)
+    if not count and labels.max() == 0:
+        # Two who talk over each other throughout leave no clean speech of the second to find them by.
+        overlap = np.count_nonzero(speech.voices > _SURE_OVERLAP) * FRAME_SECONDS
+        if overlap >= _TWO:
+            labels, other_count = cluster_speakers(speech.segments, lips, 2)[0], 1 if overlap < _SURELY_TWO else None
+        elif overlap >= _POSSIBLY_TWO:
+            other_count = 2
+    activity = _speaker_activity(speech, lips, labels, keep_everyone=bool(count))
+    names = {column: f"Speaker {column + 1}" for column in range(activity.shape[1])}
+    otherwise = activity
+    if other_count:
+        other_labels = cluster_speakers(speech.segments, lips, other_count)[0]
+        otherwise = _speaker_activity(speech, lips, other_labels, keep_everyone=True)
+    turns = []
+    for first, last, column, other in sorted(_spans_with_alternatives(activity, otherwise)):
+        notes = TurnNotes(bool(lips.faces), alternative=None if other == column else names.get(other, ""))
+        turns.append(Turn(speech.time_of(first), speech.time_of(last), names[column], notes=notes))
+    faces = {names[column]: [lips.faces[n] for n in numbers] for column, numbers in lips.faces_of(activity).items()}
+    return Diarization(turns, faces)
+
+
+def _speaker_activity(speech: HeardSpeech, lips: Lips, labels: Labels, keep_everyone: bool) -> Mask:
+    """Returns who speaks, by frame and speaker. The speakers are in the order in which they first speak.
+
+    Each frame goes to those whom the most windows heard there, and whose lips move. With `keep_everyone`, each speaker
+    keeps at least one segment.
     """
-    last_start = max(0, -(-(waveform.length - WINDOW) // HOP))
-    step = _frames(_LONG_STEP if waveform.length > _LONG_RECORDING else _STEP)
-    starts = np.linspace(0, last_start, 1 + -(-last_start // step)).astype(int).tolist()
-    # Sums over the windows that cover each frame.
-    speakers, speech, coverage = np.zeros((3, last_start + FRAMES), np.float32)
-    segments: list[SpeechSegment] = []
-    for done, start in enumerate(starts, 1):
-        samples, frames = waveform.read(start * HOP, start * HOP + WINDOW), slice(start, start + FRAMES)
-        coverage[frames] += 1
-        if samples.any():
-            by_speaker = networks.segmentation.probabilities(samples)
-            voice_activity = networks.voice_activity.probabilities(samples)
-            speakers[frames] += by_speaker.sum(axis=1)
-            speech[frames] += voice_activity
-            if voice_activity.max() > 0.5:
-                segments += _embedded_segments(start, samples, by_speaker > 0.5, networks.encoder)
-        yield done / len(starts)
-    speakers /= coverage
-    is_speech = (speakers > 0.5) & _is_speech(speech / coverage)
-    speaker_counts = np.where(is_speech, np.where(speakers > _OVERLAP, 2, 1), 0)
-    segments = [segment for segment in segments if np.mean(is_speech[segment.first : segment.last]) >= 0.5]
-    if not segments:
-        return []
-    activity = _speaker_activity(segments, cluster_speakers(segments, count), speaker_counts, keep_everyone=bool(count))
-    spans = sorted((*span, label) for label, is_speaking in enumerate(activity.T) for span in _spans(is_speaking))
-    order = list(dict.fromkeys(label for _, _, label in spans))
-    return [
-        Turn(_time(first, waveform), _time(last, waveform), f"Speaker {order.index(label) + 1}")
-        for first, last, label in spans
-    ]
-
-
-def _embedded_segments(start: int, samples: Floats, active: Mask, encoder: SpeakerEncoder) -> list[SpeechSegment]:
-    """Cuts the speech of each of a window's speakers into short segments, and embeds them.
-
-    The segmentation often takes two similar voices for one, so a speaker's speech is not embedded whole.
-    """
-    frames = np.pad(samples, (0, WINDOW - len(samples)))[LEAD : LEAD + FRAMES * HOP].reshape(FRAMES, HOP)
-    alone = active & (active.sum(axis=1, keepdims=True) == 1)
-    positions, sounds = [], []
-    for speaker, is_speaking in enumerate(active.T):
-        for begin, end in _spans(is_speaking):
-            parts = max(1, round((end - begin) / _frames(SEGMENT_SECONDS)))
-            for first, last in pairwise(np.linspace(begin, end, 1 + parts).astype(int).tolist()):
-                clean = frames[first:last][alone[first:last, speaker]]
-                sounds.append((clean if len(clean) > _frames(SEGMENT_SECONDS / 4) else frames[first:last]).ravel())
-                positions.append((start, speaker, start + first, start + last, clean.size / RATE))
-    embeddings = encoder.embed(sounds) if sounds else ()
-    return [SpeechSegment(*position, embedding) for position, embedding in zip(positions, embeddings, strict=True)]
-
-
-def _is_speech(probabilities: Floats) -> Mask:
-    """Returns the frames that are in or near likely speech, and within ten seconds of sure speech.
-
-    The detector drops soft syllables, and is briefly taken in by laughs and choirs, but is seldom sure of them.
-    """
-    smoothed = uniform_filter1d(probabilities, _frames(0.2))
-    likely = maximum_filter1d(_fill_gaps(smoothed > _LIKELY, 3.0), _frames(1.0))
-    return np.asarray(likely & maximum_filter1d(smoothed > _SURE, _frames(20.0)))
-
-
-def _speaker_activity(
-    segments: Sequence[SpeechSegment], labels: Labels, speaker_counts: NDArray[np.integer], keep_everyone: bool
-) -> Mask:
-    """Returns a mask by frame and speaker, which is true for those whom the most windows heard at that frame.
-
-    With `keep_everyone`, each speaker keeps at least one segment.
-    """
-    votes = np.zeros((len(speaker_counts), labels.max() + 1), np.float32)
-    for segment, label in zip(segments, labels, strict=True):
+    votes = np.zeros((len(speech.voices), labels.max() + 1), np.float32)
+    for segment, label in zip(speech.segments, labels, strict=True):
         votes[segment.first : segment.last, label] += 1
-    ranks = np.argsort(np.argsort(-uniform_filter1d(votes, _frames(_PAUSE), axis=0), axis=1), axis=1)
-    activity: Mask = (ranks < speaker_counts[:, None]) & (votes > 0)
-    if keep_everyone:
-        for label in np.unique(labels):
-            if not any(_spans(activity[:, label])):
-                candidates = [segments[n] for n in np.flatnonzero(labels == label).tolist()]
-                best = max(candidates, key=lambda segment: votes[segment.first : segment.last, label].mean())
-                activity[best.first : best.last, label] = True
-    return activity
+    counts = np.where(speech.voices > _OVERLAP, 2, speech.voices > 0)
+    scores = uniform_filter1d(votes, frames_in(PAUSE), axis=0)
+    scores /= np.maximum(scores.max(axis=1, keepdims=True), 1)
+    seen_speaking = np.zeros_like(scores)  # from -1 for still lips to 1 for moving ones
+    for speaker, faces in lips.faces_of(_highest(scores, counts) & (votes > 0)).items():
+        seen_speaking[:, speaker] = (2 * lips.moving[faces] - lips.is_seen[faces]).sum(axis=0)
+    activity = _highest(scores + _LIP_VOTE * seen_speaking, counts) & ((votes > 0) | (seen_speaking > 0))
+    for label in np.unique(labels) if keep_everyone else ():
+        if not any(spans_in(activity[:, label])):
+            candidates = [speech.segments[n] for n in np.flatnonzero(labels == label).tolist()]
+            best = max(candidates, key=lambda segment: votes[segment.first : segment.last, label].mean())
+            activity[best.first : best.last, label] = True
+    in_turns = np.zeros_like(activity)
+    for label, is_speaking in enumerate(activity.T):
+        for first, last in spans_in(is_speaking):
+            in_turns[first:last, label] = True
+    in_turns = in_turns[:, in_turns.any(axis=0)]
+    return in_turns[:, np.argsort(in_turns.argmax(axis=0), kind="stable")]
 
 
-def _spans(mask: Mask) -> Iterator[tuple[int, int]]:
-    """Returns the first and last frame of each turn in a mask, without short pauses and very short turns."""
-    edges = np.flatnonzero(np.diff(_fill_gaps(mask, _PAUSE), prepend=False, append=False)).tolist()
-    spans = zip(edges[::2], edges[1::2], strict=True)
-    return ((first, last) for first, last in spans if last - first >= _frames(_SHORTEST_TURN))
+def _highest(scores: NDArray[np.floating], counts: NDArray[np.integer]) -> Mask:
+    """Returns a mask of the highest scores in each row, as many as that row's count."""
+    return np.asarray(np.argsort(np.argsort(-scores, axis=1), axis=1) < counts[:, None])
 
 
-def _fill_gaps(mask: Mask, seconds: float) -> Mask:
-    size = _frames(seconds) | 1
-    return np.asarray(minimum_filter1d(maximum_filter1d(np.pad(mask, size), size), size)[size:-size])
+def _spans_with_alternatives(activity: Mask, otherwise: Mask) -> Iterator[tuple[int, int, int, int]]:
+    """Yields each turn's first and last frame, its speaker, and its speaker if the count were that of `otherwise`.
+
+    With one speaker fewer, the turns of the one who is left over go to others. With one more, turns are cut where
+    the further speaker takes their place.
+    """
+    count, other_count = activity.shape[1], otherwise.shape[1]
+    speakers, others = linear_sum_assignment(activity.T.astype(np.float32) @ otherwise, maximize=True)
+    counterparts = dict(zip(speakers.tolist(), others.tolist(), strict=True))
+    for speaker, is_speaking in enumerate(activity.T):
+        for first, last in spans_in(is_speaking):
+            frames = otherwise[first:last]
+            if other_count == count - 1 and speaker not in counterparts:
+                yield first, last, speaker, int(speakers[frames[:, others].sum(axis=0).argmax()])
+            elif other_count == count + 1:
+                is_further = np.delete(frames, others, axis=1)[:, 0] & ~frames[:, counterparts[speaker]]
+                for begin, end in pairwise(_cuts_at_changes(is_further)):
+                    yield first + begin, first + end, speaker, count if is_further[begin:end].mean() > 0.5 else speaker
+            else:
+                yield first, last, speaker, speaker
 
 
-def _frames(seconds: float) -> int:
-    return round(seconds * RATE / HOP)
-
-
-def _time(frame: int, waveform: Waveform) -> float:
-    return min(waveform.length, LEAD + frame * HOP) / RATE if frame else 0.0
+def _cuts_at_changes(mask: Mask) -> list[int]:
+    """Returns a mask's start and end, and between them the frames at which it changes, but not for short parts."""
+    cuts, shortest = [0], frames_in(_SHORTEST_PART)
+    for change in (np.flatnonzero(np.diff(mask)) + 1).tolist():
+        if cuts[-1] + shortest <= change <= len(mask) - shortest:
+            cuts.append(change)
+    return [*cuts, len(mask)]

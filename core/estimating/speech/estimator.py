@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cuelens.core.estimating.faces.model_files import WEIGHTS as FACE_WEIGHTS
 from cuelens.core.estimating.options import EstimateChoice, EstimateOptions, ModelChoice
 from cuelens.core.estimating.protocol import CarriedOver, EstimateInput, EstimateSnapshot, Estimation, Estimator
 from cuelens.core.estimating.weights import Weights
@@ -35,7 +36,7 @@ class SpeakersEstimator(Estimator):
     endings = (".vtt", ".rttm")
     icon = "account-voice"
     key = "Shift+S"
-    libraries = ("torch", "torchvision", "transformers", "onnxruntime")
+    libraries = ("torch", "torchvision", "transformers", "onnxruntime", "ai_edge_litert")
     choices = (
         EstimateChoice(
             "speakers",
@@ -54,6 +55,9 @@ class SpeakersEstimator(Estimator):
             keeps_models=True,
         ),
         EstimateChoice("words", "Write d&own the words", "Without words, only who speaks when is found", True),
+        EstimateChoice(
+            "lips", "Watch the l&ips too", "Without the lips, it is quicker and goes by the voices alone", True
+        ),
     )
     model_choice = ModelChoice(
         "&Whisper",
@@ -63,9 +67,8 @@ class SpeakersEstimator(Estimator):
 
     def start(self, models: "SpeechEngine", given: EstimateInput) -> Estimation:
         speakers, language = given.choices["speakers"], given.choices["language"] or None
-        return models.listen(
-            given.media, given.span, given.first, speakers=speakers, language=language, check=given.check
-        )
+        how = {"speakers": speakers, "language": language, "check": given.check, "report": given.report}
+        return models.listen(given.media, given.span, given.first, **how)
 
     def write(self, out: Path, found: Sequence[Turn], label: EstimateLabel, media: Path) -> list[str]:
         write_speech(out, found, label, media.stem)
@@ -85,7 +88,7 @@ class SpeakersEstimator(Estimator):
         return [options.model or self.default_model()] if options.choices.get("words", True) else []
 
     def needed_weights(self, options: EstimateOptions) -> list[Weights]:
-        return list(WEIGHTS)
+        return [*WEIGHTS, *(FACE_WEIGHTS if options.choices.get("lips", True) else ())]
 
     def has_recorded(self, tracks: ClipTracks) -> bool:
         return any(turn.speaker for turn in _recorded_turns(tracks))

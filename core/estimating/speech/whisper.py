@@ -1,5 +1,7 @@
 """Transcribes up to thirty seconds of speech with Whisper, into words with their times."""
 
+import itertools
+import math
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -20,6 +22,8 @@ from .words import SIMPLIFIED_CHINESE_PROMPT, TimedWord, loop_start, spoken_word
 _LIKELY_LANGUAGES = ("en", "zh")
 _MIN_TOKENS, _TOKENS_PER_SECOND = 32, 14  # the longest passage then just fits the decoder
 _MIN_SPLIT_LENGTH = 8 * RATE  # a loop hides what follows it, so such a passage is tried again in halves
+_USUAL_TOKENS_PER_SECOND = 4
+_ENCODER_SHARE = 0.3  # of the work on a passage
 _NO_SPEECH, _FEW_TOKENS = 0.5, 8
 
 
@@ -60,19 +64,32 @@ class Whisper:
         if not getattr(settings, "alignment_heads", None):
             upper = range(config.decoder_layers // 2, config.decoder_layers)
             settings.alignment_heads = [[n, head] for n in upper for head in range(config.decoder_attention_heads)]
-        self._check: Callable[[], None] = lambda: None
-        before_each_layer(network, lambda *_: self._check())
+        self._layers = config.encoder_layers, config.decoder_layers
+        self._on_layer: Callable[[], None] = lambda: None
+        before_each_layer(network, lambda *_: self._on_layer())
 
     def transcribe(
-        self, samples: Floats, language: str | None, seconds_by_language: Counter[str], check: Callable[[], None]
+        self, samples: Floats, language: str | None, seconds_by_language: Counter[str], report: Callable[[float], None]
     ) -> list[TimedWord]:
         """Returns the words that are spoken in the samples. Without a `language`, it is detected.
 
-        `seconds_by_language` counts what the recording has had so far, and is added to.
+        `seconds_by_language` counts what the recording has had so far, and is added to. `report` is called very often
+        with a guess at the share that is done, and may raise to stop the work.
         """
+        layers_run = itertools.count()
+        self._on_layer = lambda: report(self._share_after(next(layers_run), len(samples) / RATE))
+        return self._transcribe(samples, language, seconds_by_language)
+
+    def _share_after(self, layers_run: int, seconds: float) -> float:
+        """The number of tokens is not known beforehand, so the share nears 1 ever more slowly."""
+        encoder_layers, decoder_layers = self._layers
+        tokens = max(layers_run - encoder_layers, 0) / decoder_layers
+        decoded = math.tanh(tokens / (1 + seconds * _USUAL_TOKENS_PER_SECOND))
+        return float(_ENCODER_SHARE * min(layers_run / encoder_layers, 1) + (1 - _ENCODER_SHARE) * decoded)
+
+    def _transcribe(self, samples: Floats, language: str | None, seconds_by_language: Counter[str]) -> list[TimedWord]:
         if language and language not in (self._languages or ["en"]):
             raise ModelUnavailable(f"{self._name} does not know {LANGUAGES[language].title()}. Choose another Whisper.")
-        self._check = check
         features = self._processor.feature_extractor(
             normalise_loudness(samples, -23), sampling_rate=RATE, return_tensors="pt", return_attention_mask=True
         ).to(self._network.device)
@@ -87,8 +104,8 @@ class Whisper:
         loop = loop_start(tokens)
         if loop is not None and len(samples) > _MIN_SPLIT_LENGTH:
             cut = quietest_sample(samples, (0.3, 0.7))
-            before = self.transcribe(samples[:cut], language, seconds_by_language, check)
-            after = self.transcribe(samples[cut:], language, seconds_by_language, check)
+            before = self._transcribe(samples[:cut], language, seconds_by_language)
+            after = self._transcribe(samples[cut:], language, seconds_by_language)
             return before + [TimedWord(word.start + cut / RATE, word.end + cut / RATE, word.text) for word in after]
         tokens, end_times = tokens[:loop], end_times[:loop]
         # Whisper can doubt a long passage that is speech, but what it then makes up is short.

@@ -10,9 +10,10 @@ from typing import Self
 
 from cuelens.core.errors import FileError
 from cuelens.core.records import Clip, TrackFile, Turn
+from cuelens.core.text import count_of
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.corrections import corrected, shown_name
-from cuelens.core.tracks.estimates import EstimateLabel
+from cuelens.core.tracks.estimates import EstimateLabel, view_of
 from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.readers import by_ending, elan, json_preview, rttm, whisper
 from cuelens.core.tracks.track import CutFile, CutRequest, Track
@@ -43,7 +44,9 @@ class Speech(Track):
     @classmethod
     def load(cls, file: TrackFile, clip: Clip, frame_times: Series | None) -> Self:
         written = _read(file, clip)
-        return cls(file, sorted(corrected(written, file), key=lambda turn: turn.start), written)
+        view = view_of(clip, file) if any(turn.notes.face for turn in written) else None
+        turns = [replace(turn, notes=turn.notes._replace(view=view)) if turn.notes.face else turn for turn in written]
+        return cls(file, sorted(corrected(turns, file), key=lambda turn: turn.start), written)
 
     @property
     def end(self) -> float:
@@ -70,14 +73,25 @@ class Speech(Track):
                 speaker, start, end = turn.as_written
                 text = " ".join(piece.text for piece in pieces)
                 shown_turns.append(replace(turn, text=text))
-                written_turns.append(Turn(start, end, speaker, text))
+                written_turns.append(Turn(start, end, speaker, text, notes=turn.notes._replace(alternative=None)))
         if not written_turns:
             return None
         by_ending.write_speech(request.out, written_turns, request.estimate, "")
         return CutFile(request.out, turns=shown_turns)
 
     @property
+    def counts_in_doubt(self) -> tuple[int, int] | None:
+        """How many speakers an estimate counted, and another count that is nearly as likely, until that is settled."""
+        others = [turn.notes.alternative for turn in self.turns if turn.notes.alternative is not None]
+        count = len({turn.speaker for turn in self.turns})
+        if not others or count != len({turn.speaker for turn in self.uncorrected}):
+            return None
+        return count, count + (1 if "" in others else -1)
+
+    @property
     def estimate_remark(self) -> str:
+        if counts := self.counts_in_doubt:
+            return f"The count is in doubt: {count_of(counts[0], 'speaker')}, or {counts[1]}. "
         return "" if self.turns else "No speech was found. "
 
     @classmethod

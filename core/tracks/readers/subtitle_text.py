@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from cuelens.core.records import Turn
+from cuelens.core.records import Turn, TurnNotes
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]+)?\s++([^<>]*+)>")
 _BREAK = re.compile(r"\\[Nn]|<br\s*+/?>", re.IGNORECASE)
@@ -45,6 +45,7 @@ class SubtitleCue(NamedTuple):
     end: float
     markup: str
     speaker: str = ""  # where the format has a place for it
+    notes: TurnNotes = TurnNotes()
 
 
 class _SubtitleLine(NamedTuple):
@@ -161,7 +162,7 @@ def _voices(cue: SubtitleCue) -> Iterator[Turn]:
     for speaker, markup in zip(parts[::2], parts[1::2], strict=True):
         text = " ".join(_plain_lines(markup))
         if speaker.strip() or text.strip("-– "):
-            yield Turn(cue.start, cue.end, " ".join(html.unescape(speaker).split()), text)
+            yield Turn(cue.start, cue.end, " ".join(html.unescape(speaker).split()), text, notes=cue.notes)
 
 
 def _plain_lines(markup: str) -> list[str]:

@@ -1,16 +1,19 @@
 """Reads the cues of WebVTT and SRT files, each a line of times with words under it, and writes WebVTT.
 
 A line that looks like a cue's times and is not is an error, so that its words never join the cue before. An estimate
-names its models in a WebVTT NOTE, as "NOTE Estimated by MODELS".
+names its models in a WebVTT NOTE, as "NOTE Estimated by MODELS", and may put a turn's `TurnNotes` before its cue, as
+"NOTE Turn: JSON".
 """
 
 import html
+import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from cuelens.core.errors import FileError
-from cuelens.core.records import Turn
+from cuelens.core.records import Turn, TurnNotes
 from cuelens.core.text import parse_time
 from cuelens.core.text_files import read_text
 from cuelens.core.tracks import limits
@@ -23,6 +26,7 @@ _TIMING = re.compile(r"\s*([\d:.,]+)\s*-{1,3} ?>\s*([\d:.,]+)(?:\s|X1|$)")
 _LIKE_TIMING = re.compile(r"\s*+(?:-?\d+:\S*\s*+(?:-->|- ?>)|\S*\s*+-->\s*+\d+:\d)")
 _CUT_TIMING = re.compile(r"\d+(?::[\d:.,]*\s*-{0,2})?")
 _REMARK = re.compile(r"NOTE(?:\s|$)")
+_TURN_NOTES = "NOTE Turn: "
 _ESTIMATOR = re.compile(r"^NOTE Estimator: (\S+)", re.MULTILINE)
 _LABEL = re.compile(r"^NOTE Estimated by (.+?)(?:, (\d+)% done)?\s*$", re.MULTILINE)
 
@@ -35,6 +39,13 @@ def to_webvtt(turns: Iterable[Turn], estimate: EstimateLabel | None = None) -> s
     for turn in turns:
         voice, words = (html.escape(" ".join(text.split()), quote=False) for text in (turn.speaker, turn.text))
         voice_tag = f"<v {voice}>" if voice else ""
+        notes = {
+            name: value
+            for name, value in turn.notes._replace(view=None)._asdict().items()
+            if value != getattr(TurnNotes(), name)
+        }
+        if estimate and notes:
+            blocks.append(_TURN_NOTES + json.dumps(notes).replace(">", "\\u003e"))
         blocks.append(f"{_timestamp(turn.start)} --> {_timestamp(turn.end)}\n{voice_tag}{words}")
     return "\n\n".join(blocks) + "\n"
 
@@ -65,8 +76,21 @@ def read(path: Path) -> list[Turn]:
         if sum(map(len, body)) > _LONGEST_CUE:
             cause = f"a cue holds more than {_LONGEST_CUE:,} characters, which is the limit. Split it."
             raise FileError(path, cause, f"line {index + 1}")
-        cues.append(SubtitleCue(*_interval(path, lines[index], index + 1), "\n".join(body)))
+        notes = _notes_in(lines[max(index - 2, 0)])
+        cues.append(SubtitleCue(*_interval(path, lines[index], index + 1), "\n".join(body), notes=notes))
     return turns_of(cues)
+
+
+def _notes_in(line: str) -> TurnNotes:
+    """Returns the notes on a turn that a line holds. A remark that only looks like them holds none."""
+    if line.startswith(_TURN_NOTES):
+        with suppress(ValueError, TypeError, OverflowError, RecursionError):
+            watched, face, moment, size, alternative, _ = TurnNotes(**json.loads(line.removeprefix(_TURN_NOTES)))
+            shares = [float(share) for share in (moment, *face)]
+            is_box = (len(face), len(size)) in ((0, 0), (4, 2)) and all(0 <= share <= 1 for share in shares)
+            if is_box and isinstance(alternative, str | None):
+                return TurnNotes(bool(watched), tuple(shares[1:]), shares[0], tuple(map(int, size)), alternative)
+    return TurnNotes()
 
 
 def _timing_lines(lines: list[str], is_vtt: bool) -> list[int]:

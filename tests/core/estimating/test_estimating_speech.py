@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
+from benchmarks.composites import composites_of, outcome_of
 from benchmarks.speakers import EXCERPTS, diarization_error, word_error
 from cuelens.core.errors import Cancelled, CueLensError, FileError
+from cuelens.core.estimating.faces import model_files as face_files
 from cuelens.core.estimating.speech import model_files
 from cuelens.core.estimating.speech.engine import SpeechEngine
 from cuelens.core.estimating.weights import download_size, fetch
@@ -148,6 +150,29 @@ def test_a_long_reading_is_one_speaker_in_captions_and_begins_where_asked(estima
     assert speakers_in(work.found()) == ["Speaker 1"]
     assert max(turn.end - turn.start for turn in work.found()) <= 7
     assert next(turn.text for turn in work.found() if turn.start > 43).startswith("At last")
+
+
+def test_progress_moves_inside_a_passage(estimator):
+    shares = []
+    work = estimator.listen(CONVERSATION, (0, 7), report=lambda share, _: shares.append(share))
+    for share in work.steps():
+        shares.append(share)
+    assert shares == sorted(shares)
+    assert np.diff([0, *shares]).max() < 0.3 and len({int(100 * share) for share in shares}) > 20
+
+
+def test_two_who_talk_over_each_other_throughout_are_two(wordless, wav):
+    one, other = line(0), line(1)
+    length = min(len(one), len(other))
+    assert len(speakers_in(heard(wordless, wav(one[:length] / 2 + other[:length] / 2)))) == 2
+
+
+@pytest.mark.parametrize("kind", ["interrupting", "a voice without a face", "a face that moves unheard"])
+def test_real_talkers_are_counted_and_tied_to_their_faces(weights, shared, tmp_path, kind):
+    talkers = [shared / "people" / "grid" / f"{name}.mpg" for name in ("brbk7n", "bbaf2n")]
+    composite = next(composite for composite in composites_of(talkers) if composite.kind == kind)
+    engine = SpeechEngine(weights | fetch(face_files.WEIGHTS), None, "cpu")
+    assert outcome_of(composite, heard(engine, composite.write(tmp_path / "talk.mkv"))) == "right"
 
 
 def test_it_stops_inside_whisper_and_can_be_used_again(estimator):

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from benchmarks.speakers import diarization_error, word_error
-from cuelens.core.estimating.speech.clustering import SpeechSegment, cluster_speakers
+from cuelens.core.estimating.speech.clustering import cluster_speakers
 from cuelens.core.estimating.speech.embeddings import mel_spectrogram, unit_vectors
+from cuelens.core.estimating.speech.lips import Lips
 from cuelens.core.estimating.speech.passages import passages_of
+from cuelens.core.estimating.speech.segments import HeardSpeech, SpeechSegment
 from cuelens.core.estimating.speech.waveform import RATE, Waveform
 from cuelens.core.estimating.speech.words import (
     TimedWord,
@@ -98,7 +100,8 @@ def test_hours_of_segments_are_sorted_into_their_speakers():
     truth = random.choice(7, 20_000, p=[0.5, 0.2, 0.1, 0.1, 0.05, 0.04, 0.01])
     vectors = unit_vectors(random.normal(size=(7, 64))[truth] + 0.7 * random.normal(size=(len(truth), 64)))
     segments = [SpeechSegment(n, 0, 100 * n, 100 * n + 95, 1.6, vector) for n, vector in enumerate(vectors)]
-    labels = cluster_speakers(segments, None)
+    frames = np.ones(100 * len(segments), np.float32)
+    labels, _ = cluster_speakers(segments, Lips(HeardSpeech(segments, frames, frames, 33_750.0)), None)
     assert len(set(zip(truth, labels, strict=True))) == len(set(labels)) == 7
 
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.ndimage import gaussian_filter1d
 
 from cuelens.core.importing import import_files
-from cuelens.core.records import Turn
+from cuelens.core.records import Turn, TurnNotes
 from cuelens.core.tracks import write_pose
 from tests.support.estimates import posed, seen, spoken
 from tests.support.footage import measured, shot, write_frames
@@ -75,9 +75,17 @@ def test_boxes_and_a_pose_of_the_same_person_count_once(tmp_path, measure):
 
 def test_speech_that_overlaps_or_runs_past_the_clip_counts_once_and_within_it(tmp_path, measure):
     spoken(tmp_path / "clip.vtt", [Turn(0, 1, "A"), Turn(0.5, 2, "B"), Turn(3, 9, "A"), Turn(5, 6, "C")])
-    assert measure("speakers", "speech") == [2, 0.75]
+    assert measure("speakers", "speech", "overlap", "speaking") == [2, 0.75, 0.125, None]
     spoken(tmp_path / "clip.vtt", [])
     assert measure("speakers", "speech") == [0, 0]
+
+
+def test_only_a_speaker_whose_face_was_seen_is_seen_speaking_and_a_count_in_doubt_is_blank(tmp_path, measure):
+    in_view = TurnNotes(True, (0.1, 0.1, 0.3, 0.3), picture_size=(96, 72))
+    spoken(
+        tmp_path / "clip.vtt", [Turn(0, 1, "A", notes=in_view), Turn(2, 4, "B", notes=TurnNotes(True, alternative="A"))]
+    )
+    assert measure("speakers", "speech", "speaking") == [None, 0.75, 0.25]
 
 
 def test_captions_without_names_do_not_tell_how_many_speak(tmp_path, measure):

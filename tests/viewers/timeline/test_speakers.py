@@ -1,6 +1,7 @@
 """Estimates in the panes, and correcting speakers by mouse and keys."""
 
 import html
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,13 +13,14 @@ from PySide6.QtWidgets import QApplication, QInputDialog, QMessageBox
 from cuelens.app.cli import main
 from cuelens.app.window.snapshot import settle
 from cuelens.core.errors import CueLensError
+from cuelens.core.records import TurnNotes
 from cuelens.core.study import Study, clips
 from cuelens.core.tracks import read_speech
 from cuelens.viewers.common import theme
 from cuelens.viewers.state.speaker_editor import SpeakerEditor
 from cuelens.widgets.dialogs.tracks import TrackDialog
 from tests.support.clips import pixels
-from tests.support.driving import answering, drag_lane, lane_point, lane_titles, press, seek
+from tests.support.driving import answering, choose, drag_lane, lane_point, lane_titles, press, seek
 from tests.support.estimates import TURNS, posed, seen, spoken
 from tests.support.scenes import add_clip, stored_clip, view
 
@@ -40,22 +42,14 @@ def two(open_window, path, tmp_path, plain_video):
     return open_window(add_clip(path, [plain_video], [posed(tmp_path / "p.h5", people), spoken(tmp_path / "s.vtt")]))
 
 
-def choose(window, *titles):
-    """In the menu that is open."""
-    top = menu = QApplication.activePopupWidget()
-    for title in titles:
-        (action,) = (action for action in menu.actions() if action.text().startswith(title))
-        menu = action.menu()
-    top.close()
-    window.activateWindow()  # there is no window manager to do this
-    action.trigger()
-    settle(window)
-
-
 def click_title(window, title):
     point = lane_point(window, title, 0)
     point.setX(40)
     QTest.mouseClick(window.stage.timeline, Qt.MouseButton.LeftButton, pos=point)
+
+
+def offered(window):
+    return [name for name in ("pose", "speakers") if window.stage._offers[f"estimate.{name}"].isVisible()]
 
 
 def spans(window):
@@ -73,7 +67,7 @@ def test_the_lanes_and_the_panes_say_whose_estimates_they_are(two):
     ]  # fmt: skip
     assert two.stage.timeline.lanes[6].words == "Estimated by an-ear + a-voice"
     assert two.stage.body.problem == ""  # that Person 2 is not there yet is no fault
-    assert not any(offer.isVisible() for offer in two.stage._offers.values())
+    assert offered(two) == []
 
 
 def test_the_skeleton_is_drawn_on_the_person_while_they_are_there_and_unsure_legs_have_no_colour(two):
@@ -201,6 +195,26 @@ def test_a_turn_is_added_to_an_estimate_that_found_no_speech(open_window, path, 
     assert spans(window) == [("Speaker 1", 1.0, 2.5)]
 
 
+@pytest.mark.parametrize(
+    ("alternative", "other", "speakers"), [("", "Make it 4", "1243"), ("Speaker 2", "Make it 2", "1212")]
+)
+def test_a_count_in_doubt_says_so_and_one_click_takes_the_other(
+    open_window, path, tmp_path, plain_video, alternative, other, speakers
+):
+    turns, doubted = list(TURNS), 3 if alternative else 2
+    turns[doubted] = replace(turns[doubted], notes=TurnNotes(alternative=alternative))
+    window = open_window(add_clip(path, [plain_video], [spoken(tmp_path / "s.vtt", turns)]))
+    press(window, "Shift+W")
+    assert any(action.text().startswith(other) for action in QApplication.activePopupWidget().actions())
+    choose(window, "Keep 3 speakers")
+    assert "How many speak?" not in lane_titles(window) and window.scene.tracks.turns == TURNS
+    press(window, "Ctrl+Z")
+    QTest.mouseClick(window.stage.timeline, Qt.MouseButton.LeftButton, pos=lane_point(window, "How many speak?", 0.1))
+    settle(window)
+    assert "".join(turn.speaker[-1] for turn in window.scene.tracks.turns) == speakers
+    assert "How many speak?" not in lane_titles(window)
+
+
 def test_corrected_speakers_are_saved_but_never_over_their_own_file(two, tmp_path):
     speakers = SpeakerEditor(two.scene, two.stage.alignment)
     speakers.rename("Speaker 3", "Speaker 1")
@@ -261,5 +275,5 @@ def test_an_empty_or_unfinished_estimate_says_so_and_only_the_unfinished_is_offe
         "Nobody was found. Estimated by a-net",
         "Estimated by an-ear + a-voice, 30% done",
     ]
-    assert [name for name, offer in window.stage._offers.items() if offer.isVisible()] == ["estimate.speakers"]
+    assert offered(window) == ["speakers"]
     assert not window.stage.body.isVisible()

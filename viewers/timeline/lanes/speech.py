@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QPainter
+from PySide6.QtGui import QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QMenu, QWidget
 
 from cuelens.core.records import TrackFile, Turn
@@ -33,7 +33,7 @@ from cuelens.viewers.video.evidence_overlay import CLICK_HINT
 
 from .evidence import draw_mark
 from .plain import EstimateLane
-from .speech_menus import add_clip_entries, add_new_turn_entries, add_speaker_entries, add_turn_entries
+from .speech_menus import add_clip_entries, add_new_turn_entries, add_speaker_entries, add_turn_entries, count_choices
 
 if TYPE_CHECKING:
     from cuelens.core.evidence.display import DrawnMark
@@ -47,8 +47,10 @@ def build_lanes(context: LaneContext) -> list[Lane]:
     by_speaker: dict[str, list[tuple[Turn, TrackFile]]] = {}
     for turn, file in tracks.turns_with_files:
         by_speaker.setdefault(turn.speaker, []).append((turn, file))
+    speech = tracks.of_kind(Speech)
     return [
         *(SpeakerLane(context, name, number, turns) for number, (name, turns) in enumerate(by_speaker.items())),
+        *(CountDoubtLane(context, track.file, counts) for track in speech if (counts := track.counts_in_doubt)),
         *(SpeakersEstimateLane(context, file) for file, _ in tracks.estimated if file.kind == Speech.kind),
         *(NoSpeechLane(context, file) for file in tracks.silent_files),
     ]
@@ -65,6 +67,7 @@ class SpeakerLane(Lane):
         self._editor = SpeakerEditor(context.scene, context.alignment)
         self._turns = sorted(turns, key=lambda pair: bool(pair[0].text))  # words are drawn over bare turns
         self.files = list({file.path: file for _, file in turns}.values())
+        self._is_count_in_doubt = any(track.counts_in_doubt for track in context.scene.tracks.of_kind(Speech))
         links = context.scene.tracks.speaker_links
         colour, tie = links.colour_of(name, number), links.ties.get(name)
         self.swatch, self._fill = theme.colour(*colour), theme.colour(*colour, alpha=120)
@@ -86,6 +89,8 @@ class SpeakerLane(Lane):
                     draw_words(
                         painter, QRectF(marks[-1][2].topRight(), bar.bottomRight()), theme.colour("text"), turn.text
                     )
+                if turn.notes.alternative is not None and self._is_count_in_doubt:
+                    _draw_outline(painter, bar, Qt.PenStyle.DashLine)
                 for drawn, words, place in marks:
                     draw_mark(painter, place, drawn, words)
 
@@ -165,6 +170,47 @@ class SpeakerLane(Lane):
         return None
 
 
+class CountDoubtLane(Lane):
+    """Says that the count of speakers is in doubt, with a button that takes the other count and one that keeps this."""
+
+    title = "How many speak?"
+    section = LaneSection.SPEECH
+    height = 18
+
+    def __init__(self, context: LaneContext, file: TrackFile, counts: tuple[int, int]) -> None:
+        self._choices = count_choices(SpeakerEditor(context.scene, context.alignment), file, counts)
+        whose = "a further speaker's" if counts[1] > counts[0] else "another speaker's"
+        self.words = f"The count is in doubt: the dashed turns may be {whose}."
+        self.about = f"{self.words}\nShift+W has both choices too"
+
+    def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
+        buttons = self._buttons(box)
+        for button, (words, _) in zip(buttons, self._choices, strict=True):
+            _draw_outline(painter, button, Qt.PenStyle.SolidLine)
+            painter.drawText(button, Qt.AlignmentFlag.AlignCenter, words)
+        draw_words(painter, QRectF(buttons[-1].topRight(), box.bottomRight()), theme.colour("text"), self.words)
+
+    def target(self, point: QPointF, box: QRectF, axis: TimeAxis) -> PointerTarget | None:
+        for button, (words, choose) in zip(self._buttons(box), self._choices, strict=True):
+            if button.contains(point):
+                return PointerTarget(f"{words}. Ctrl+Z undoes it", choose)
+        return PointerTarget(self.about)
+
+    def _buttons(self, box: QRectF) -> list[QRectF]:
+        buttons, left = [], box.left()
+        for words, _ in self._choices:
+            width = QFontMetricsF(theme.font(11)).horizontalAdvance(words) + 16
+            buttons.append(QRectF(left, box.top(), width, box.height() - 1))
+            left += width + 6
+        return buttons
+
+
+def _draw_outline(painter: QPainter, box: QRectF, style: Qt.PenStyle) -> None:
+    painter.setPen(QPen(theme.colour("text"), 1, style))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
+
+
 class _FileMenus(Lane):
     """Gives a lane that stands for a whole speech file the menus by which a turn is added, even to an empty one."""
 
@@ -190,6 +236,8 @@ class SpeakersEstimateLane(EstimateLane, _FileMenus):
     def __init__(self, context: LaneContext, file: TrackFile) -> None:
         super().__init__(context, file, LaneSection.SPEECH)
         self.context, self.file = context, file
+        if context.scene.tracks.turns:  # any doubt about the count has a lane of its own
+            self.words = self.about = context.scene.tracks.estimates[file.path].words
         self.files = [] if context.scene.tracks.turns else [file]  # the key's menu is then this lane's
 
 

@@ -1,5 +1,6 @@
 """The entries of the speech lanes' menus, by which a reviewer corrects speakers and turns, and what they ask."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -7,8 +8,9 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QMessageBox, QWi
 
 from cuelens.core.errors import CueLensError
 from cuelens.core.records import TrackFile, Turn
-from cuelens.core.text import format_time
+from cuelens.core.text import count_of, format_time
 from cuelens.core.tracks.corrections import can_split
+from cuelens.core.tracks.kinds.speech import Speech
 from cuelens.core.tracks.turns import words_around
 from cuelens.viewers.common.basic_widgets import escape_markup
 from cuelens.viewers.state.speaker_editor import SpeakerEditor
@@ -73,9 +75,23 @@ def add_new_turn_entries(menu: QMenu, editor: SpeakerEditor, file: TrackFile, ti
     add_entry(submenu, "A new speaker…", partial(_ask_to_add, editor, file, editor.new_name(), time, parent))
 
 
+def count_choices(
+    editor: SpeakerEditor, file: TrackFile, counts: tuple[int, int]
+) -> list[tuple[str, Callable[[], None]]]:
+    """Returns the words and the actions that settle a doubt between an estimate's count of speakers and another."""
+    return [
+        (f"Make it {count_of(counts[1], 'speaker')}", partial(editor.settle_count, file, True)),
+        (f"Keep {count_of(counts[0], 'speaker')}", partial(editor.settle_count, file, False)),
+    ]
+
+
 def add_clip_entries(menu: QMenu, editor: SpeakerEditor, parent: QWidget) -> None:
     """Adds the entries that concern all of the clip's speakers."""
     menu.addSeparator()
+    for track in editor.scene.tracks.of_kind(Speech):
+        if counts := track.counts_in_doubt:
+            for words, choose in count_choices(editor, track.file, counts):
+                add_entry(menu, words, choose)
     add_entry(menu, "Save the speakers as WebVTT or RTTM…", partial(_ask_where_to_save, editor, parent))
     if editor.has_corrections:
         add_entry(menu, "Drop all corrections to the speakers", editor.reset)
