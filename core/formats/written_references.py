@@ -1,7 +1,7 @@
 """Respells the references that a file writes in a way that their kind of answer would misread.
 
-They are sentences that say yes or no, numbers such as 1.000, and spans in milliseconds. Each question keeps its file's
-own words as the field `reference_as_written`.
+They are sentences that say yes or no, numbers such as 1.000, and spans in milliseconds or frames. Each question keeps
+its file's own words as the field `reference_as_written`.
 """
 
 import re
@@ -17,16 +17,19 @@ from cuelens.core.scoring.extraction.stems import stems_of
 from cuelens.core.scoring.kinds.one_option import opening_yes_or_no
 from cuelens.core.scoring.kinds.span import spans_in
 from cuelens.core.scoring.numerals import EITHER_WAY, decimal_marks_in, with_plain_numbers
-from cuelens.core.text import format_span, normalise_name, parse_time
+from cuelens.core.text import format_span, normalise_name, parse_number, parse_time
 
 from .tables.settings import map_choice
 
 AS_WRITTEN = "reference_as_written"
 _NEARLY_ALL = 0.9
 _DURATIONS = ("duration", "video_duration", "video_length", "length")
+_FRAME_COUNTS = ("num_frames", "n_frames", "frame_count", "total_frames")
+_SLACK = 1.05  # by which a span may run past its clip
 _ASKS_FOR_MORE = re.compile(r"\b(?:why|what|which|how|explain|describe|justify|if (?:so|not|yes))\b", re.I)
 _ADDS_NOTHING = "he she it they there is are was were do does did has have can not no any isn't doesn't don't didn't"
 _LONGEST_USUAL_SPAN = 500  # seconds; a benchmark's spans are not typically longer
+_Spans = Sequence[tuple[float, float]]
 
 
 def with_yes_or_no(questions: Sequence[Question], is_declared: bool) -> list[Question]:
@@ -95,7 +98,7 @@ def decimal_mark_in_doubt(path: Path, what: str, example: str) -> InDoubt:
 
 
 def with_spans_in_seconds(path: Path, questions: Sequence[Question], unit: str, notes: list[str]) -> list[Question]:
-    """Returns the questions with their spans in seconds, if the user's `unit` or their durations show milliseconds.
+    """Returns the questions with their spans in seconds, if the user's `unit` or their durations show another.
 
     Raises InDoubt if the spans are too long for seconds, and nothing says what they are.
     """
@@ -106,6 +109,9 @@ def with_spans_in_seconds(path: Path, questions: Sequence[Question], unit: str, 
         and not re.search(r":|\d ?[ms]", re.sub(r"[\"']\s*:", "", str(question.references)))
         if (spans := spans_in(question.references))
     }
+    if unit in ("", "frames") and (rates := _rates_if_frames(questions, bare)):
+        notes.append("its references were read as frame numbers, and turned into seconds.")
+        return _divided(questions, bare, rates)
     if not bare or unit not in ("", "milliseconds"):
         return list(questions)
     if not unit:
@@ -124,10 +130,40 @@ def with_spans_in_seconds(path: Path, questions: Sequence[Question], unit: str, 
                 path, f"Its spans, such as {', '.join(first.references)}, are very long for seconds.", choices
             )
     notes.append("its references were read as spans in milliseconds.")
+    return _divided(questions, bare, dict.fromkeys(bare, 1000))
+
+
+def _rates_if_frames(questions: Sequence[Question], spans: Mapping[int, _Spans]) -> dict[int, float]:
+    """Returns each question's frame rate, if most spans lie beyond their clips as seconds, and within as frames."""
+    rates, beyond, within = {}, 0, 0
+    for index, found in spans.items():
+        fields = questions[index].fields
+        if not (rate := rate_in(fields)):
+            return {}
+        rates[index], end = rate, max(end for _, end in found)
+        if length := duration_in(fields) or (_number_in(fields, _FRAME_COUNTS) or 0) / rate:
+            beyond, within = beyond + (end > _SLACK * length), within + (end <= _SLACK * length * rate)
+    return rates if 2 * beyond > len(spans) and within >= _NEARLY_ALL * len(spans) else {}
+
+
+def _divided(
+    questions: Sequence[Question], spans: Mapping[int, _Spans], divisors: Mapping[int, float]
+) -> list[Question]:
     respelt = list(questions)
-    for index, spans in bare.items():
-        respelt[index] = _respelt(questions[index], [format_span(start / 1000, end / 1000) for start, end in spans])
+    for index, found in spans.items():
+        ends = ([round(time / divisors[index], 3) for time in span] for span in found)
+        respelt[index] = _respelt(questions[index], [format_span(*span) for span in ends])
     return respelt
+
+
+def rate_in(fields: Mapping[str, object]) -> float | None:
+    """Returns the frames per second that a row's further columns give, if any does."""
+    return _number_in(fields, ("fps", "frame_rate"))
+
+
+def _number_in(fields: Mapping[str, object], names: Sequence[str]) -> float | None:
+    numbers = (parse_number(str(text)) for name, text in fields.items() if normalise_name(name) in names)
+    return next((number for number in numbers if number and number > 0), None)
 
 
 def duration_in(fields: Mapping[str, object]) -> float | None:

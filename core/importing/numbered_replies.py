@@ -22,7 +22,7 @@ from .question_matching import SAMPLE_SIZE
 NUMBERED_REPLIES = "numbered_replies"  # in a source's `info`: its replies are numbers, to questions without options
 _MEANINGS = {"text": "are the options' own texts", "from_0": "count from 0", "from_1": "count from 1"}
 _WRAPPED = re.compile(r"(?:(?:the )?(?:correct |best )?answer(?: is:?|:) *)?\(?([0-9]{1,2})\)?\.?", re.I)
-_NUMBERED_OPTION = re.compile(r"\b(option|choice) ([0-9]{1,2})\b(?![.,][0-9])", re.I)
+_NUMBERED_OPTION = re.compile(r"\b(option|choice)[ _]([0-9]{1,2})\b(?![.,][0-9])", re.I)
 _FIRST_OPTION_SHARE = 0.05  # of the replies that name options by number; fewer that name option 0 are slips
 _NUMBERS_SHARE = 0.8  # of the replies; the rest may be failures, such as -1
 
@@ -33,17 +33,19 @@ def are_numbers(replies: Sequence[Reply]) -> bool:
     return numbers >= _NUMBERS_SHARE * len(texts) > 0
 
 
-def as_letters(contents: Contents, asked: Sequence[Question | None], setting: str, notes: list[str]) -> list[Reply]:
+def as_letters(
+    contents: Contents, replies: list[Reply], asked: Sequence[Question | None], setting: str, notes: list[str]
+) -> list[Reply]:
     """Returns each answer's reply, with a letter in place of a position. `asked` has each one's question, if known.
 
     `setting` is the user's `replies`, if any. Raises InDoubt if the numbers can be read in ways that pick different
     options.
     """
-    replies = [row.reply for row in contents.answers]
+    replies = list(replies)
     numbered = {
         index: NumericReference(row.number, written, question.options)
         for index, (row, question) in enumerate(zip(contents.answers, asked, strict=True))
-        if question and question.is_lettered and (written := _number_in(row.reply.response.strip(), question))
+        if question and question.is_lettered and (written := _number_in(replies[index].response.strip(), question))
     }
     meaning = setting if setting in _MEANINGS else _meaning(contents, asked, numbered)
     if meaning == "text" or not numbered:

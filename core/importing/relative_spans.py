@@ -11,12 +11,12 @@ from typing import NamedTuple
 from cuelens.core.errors import InDoubt
 from cuelens.core.formats.contents import Contents
 from cuelens.core.formats.tables.settings import map_choice
-from cuelens.core.formats.written_references import duration_in
+from cuelens.core.formats.written_references import duration_in, rate_in
 from cuelens.core.records import Kind, Question, Reply
 from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.kinds.span import intersection_over_union, spans_in
 from cuelens.core.scoring.verdicts import rule_verdict
-from cuelens.core.text import format_span, normalise_name, parse_number
+from cuelens.core.text import format_span
 
 _SAMPLE, _FEWEST = 50, 3
 _NEARLY_ALL = 0.9
@@ -119,6 +119,5 @@ def _said(question: Question | None, reply: Reply) -> _SaidSpan | None:
     if not (span := verdict.reading and kind_of(question).span_of(verdict.reading)):
         return None
     fields = {**question.fields, **(reply.fields or {})}
-    rates = (parse_number(str(text)) for name, text in fields.items() if normalise_name(name) in ("fps", "frame_rate"))
     names_its_unit = _NAMES_ITS_UNIT.search(reply.response) is not None
-    return _SaidSpan(span, spans_in(question.references), duration_in(fields), next(rates, None), names_its_unit)
+    return _SaidSpan(span, spans_in(question.references), duration_in(fields), rate_in(fields), names_its_unit)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from cuelens.core.formats.contents import Contents
 from cuelens.core.records import Question, Reply
 
-from . import decimal_marks, lettered_texts, numbered_replies, option_scores, relative_spans
+from . import decimal_marks, lettered_texts, numbered_replies, option_scores, ranked_replies, relative_spans
 
 
 def by_file_conventions(
@@ -25,10 +25,11 @@ def by_file_conventions(
     if contents.format:  # a harness reads its replies as the rules do, and its numbers with a decimal point
         return decimal_marks.with_plain_digits(contents, replies, asked, "point"), False
     needs_options = True
+    replies = ranked_replies.as_first_choices(replies, asked, notes)
     if option_scores.are_scores(replies):
         replies = option_scores.as_options(contents, replies, asked, setting("scores"), notes)
     elif numbered_replies.are_numbers(replies):
-        replies = numbered_replies.as_letters(contents, asked, setting("replies"), notes)
+        replies = numbered_replies.as_letters(contents, replies, asked, setting("replies"), notes)
     else:
         needs_options = False
         replies = numbered_replies.with_options_from_0_lettered(replies, asked, notes)

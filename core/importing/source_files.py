@@ -21,7 +21,7 @@ from .options import FileOptions, Numbering
 from .report import FileReport
 
 # Raise this whenever a reader would make something else of a file. Unchanged files are then read again.
-READERS_VERSION = 5
+READERS_VERSION = 6
 
 # The entries of a source's `info` that other modules read or write.
 CHOSEN_DATASET, CHOSEN_IDS = "dataset", "ids"  # the user's --dataset and --ids

@@ -10,7 +10,7 @@ from cuelens.core.formats.tables.table import BadCell
 from cuelens.core.records import Option
 
 _LETTERED_LINE = re.compile(r"\s*(?:Options?:\s*|- )?(?:\(([A-Z])\)[.:]?|([A-Z])[.):])(?:\s+|$|(?<=\)))(.*)")
-_LABELLED_LINE = re.compile(r"\s*(?:Caption|Sentence|Option) ([A-Z1-9]):\s*(.*)", re.S)  # as in TempCompass
+_LABELLED_LINE = re.compile(r"\s*(?:Caption|Sentence|Options?|Choice) ([A-Z1-9]):\s*(.*)", re.S)  # as in TempCompass
 _TAGGED = re.compile(r"<question>(.*?)</question>\s*<options>(.*?)</options>", re.S)  # as in TOMATO
 _PRINTED_LIST = re.compile(r"\[['\"]\(?A[.)].*['\"]\]|\{['\"][Aa]['\"]:.*\}")
 _MEDIA_TAG = re.compile(r"<(?:image|video|audio)(?: \d+)?>")

@@ -14,7 +14,7 @@ from cuelens.core.text import normalise_name
 
 from .chats import REQUEST_ID
 from .further_columns import FurtherColumns
-from .names import is_named_for_results
+from .names import role_of
 
 # Each field with the column names that stand for it, best first.
 FIELDS = {
@@ -146,7 +146,7 @@ class Columns:
         self.found = FurtherColumns(
             self.all, [name for name in names if name not in used], closed, table.rows if table else ()
         )
-        self.found.find(is_result_file=table is not None and is_named_for_results(table.path))
+        self.found.find(table.path if table else None)
         self.further = {field for field, columns in self.all.items() if columns != before.get(field)}
         self.letters = self.letters if self._has("A") else ""
 
@@ -185,6 +185,9 @@ class Columns:
             "candidate_",
             "a",
         ]
+        named = [*self._unused, *map(_column_key, self._used_columns())]
+        if any(role_of(name).field == "answer_index" or name.startswith("correct_") for name in named):
+            stems += ["answer", "answer_"]  # without that, they may be several people's answers
         first_number = 0
         if not any(f"{stem}0" in self._unused for stem in stems):
             first_number = 1
@@ -192,7 +195,7 @@ class Columns:
                 stems.remove("a")  # a1 and a2 without a0 may be anything
         for index, letter in enumerate(string.ascii_uppercase):
             numbered = [f"{stem}{index + first_number}" for stem in stems]
-            lettered = [f"{stem}{letter.lower()}" for stem in ("", *stems) if stem != "a"]
+            lettered = [f"{stem}{letter.lower()}" for stem in ("", *stems) if stem not in ("a", "answer")]
             self._take(letter, (*lettered, *numbered))
             if not self._has(letter):
                 return string.ascii_uppercase[:index]

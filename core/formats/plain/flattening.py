@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
-from cuelens.core.formats.tables import keys
+from cuelens.core.formats.tables import cells, keys
 from cuelens.core.formats.tables.delimited import MAX_COLUMNS
 from cuelens.core.formats.tables.table import NotATable, Row, Table, cell_text
 
@@ -18,7 +18,16 @@ from .cell_objects import with_objects_as_columns
 from .millisecond_columns import with_times_in_seconds
 from .names import MAIN_FIELDS, is_named_for_references, is_named_for_results, role_of
 from .nested_rows import table_of
-from .nesting import NestedRow, RowFinder, bare_values, is_judged_pair, roles_inside
+from .nesting import (
+    ANNOTATION_ID,
+    QUERY_PLACE,
+    VERDICT,
+    NestedRow,
+    RowFinder,
+    bare_values,
+    is_judged_pair,
+    roles_inside,
+)
 from .span_columns import with_spans_joined
 
 _SAMPLE = 200
@@ -32,8 +41,8 @@ def flat_table(table: Table) -> Table:
         if len(unnested.columns) > MAX_COLUMNS:
             cause = f"it has {len(unnested.columns):,} keys, which are not all ids. The limit for columns is"
             raise NotATable(table.path, f"{cause} {MAX_COLUMNS:,}.")
-        spread = with_objects_as_columns(_without_chats(_without_envelopes(unnested)))
-        flat = with_spans_joined(with_times_in_seconds(spread))
+        spread = with_objects_as_columns(_without_chats(_with_verdict_objects(_without_envelopes(unnested))))
+        flat = with_spans_joined(with_times_in_seconds(_with_query_ids(spread)))
         # A table that held itself would stay in memory to the end of an import, which pauses the garbage collector.
         table.flat, table.is_flat = (None, True) if flat is table else (flat, False)
     return table.flat or table
@@ -84,6 +93,18 @@ def _with_video_of_file(table: Table) -> Table:
     return table.with_rows([videos | row for _, row in table.rows]) if videos else table
 
 
+def _with_query_ids(table: Table) -> Table:
+    """Gives an id to each row that goes by an annotation and its place in that, as in Ego4D."""
+    if [name for name in table.columns if role_of(name).field == "id"] != [QUERY_PLACE]:
+        return table
+    if ANNOTATION_ID not in table.columns:
+        return table
+    parts = ANNOTATION_ID, QUERY_PLACE
+    return table.with_rows(
+        [row | {"id": "_".join(cell_text(row.get(name)) for name in parts)} for _, row in table.rows]
+    )
+
+
 def _rows_of_data_frame(top: Row) -> list[Row]:
     """Returns the rows of a table that was saved column by column, or with its header apart, as pandas can."""
     names, data = top.get("columns"), top.get("data")
@@ -123,6 +144,25 @@ def _without_envelopes(table: Table) -> Table:
     if not columns:
         return table
     return table.with_rows([row | {name: chats.reply_in(row.get(name)) for name in columns} for _, row in table.rows])
+
+
+def _with_verdict_objects(table: Table) -> Table:
+    """Renames a column such as gpt_response that has a judge's {"pred": "yes", "score": 4} on another's replies."""
+
+    def is_verdict(cell: object) -> bool:
+        verdict = cells.parse_nested(cell)
+        return type(verdict) is dict and "score" in verdict and str(verdict.get("pred")).lower() in ("yes", "no")
+
+    replies = [name for name in table.columns if role_of(name).field == "response"]
+    if not replies or VERDICT in table.columns:
+        return table
+    samples = ((name, table.sample(name)) for name in table.columns if name not in table.mapping.values())
+    column = next((name for name, sample in samples if sample and all(map(is_verdict, sample))), None)
+    if column is None or replies == [column]:
+        return table
+    return table.with_rows(
+        [{VERDICT if name == column else name: cell for name, cell in row.items()} for _, row in table.rows]
+    )
 
 
 def _without_chats(table: Table) -> Table:

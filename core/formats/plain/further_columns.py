@@ -6,30 +6,27 @@ result has a doubt for the user to settle.
 
 import re
 from collections.abc import Container, Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 from cuelens.core.errors import ImportChoice
 from cuelens.core.formats.benchmarks import prompts
 from cuelens.core.formats.tables import cells, keys
 from cuelens.core.formats.tables.settings import map_choice
-from cuelens.core.formats.tables.table import BadCell, Row, cell_text
-from cuelens.core.records import Option
-from cuelens.core.text import fold_text, normalise_name, parse_number
+from cuelens.core.formats.tables.table import Row, cell_text
+from cuelens.core.text import fold_text, normalise_name
 
 from . import names
+from .column_sample import LEADING_LETTER
 from .names import role_of
-from .numbers import WHOLE_NUMBER, as_zero_or_one, positions_in, without_scale
+from .numbers import WHOLE_NUMBER
+from .verdict_columns import BINARY, RELATED_SHARE, SAME_SHARE, VerdictColumns
 
-_SAMPLE_ROWS = 300
 _MAX_CHOICES = 6
 _FEWEST_SHARED_IDS = 4  # fewer are slips, which stop the import
 _SHORTEST_KEY = 4  # characters
-_SAME_SHARE = 0.95  # of the rows in which two columns of references agree, despite slips
-_RELATED_SHARE = 0.1  # of the rows in which even poor replies are right
-_RIGHT = frozenset({"1", "true", "correct", "right"})
-_BINARY = _RIGHT | {"0", "false", "incorrect", "wrong"}
+_PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|webp|bmp)\b", re.I)
 _PICKED = re.compile(r"(?:(?:selected|chosen|final)_)?(?:option|choice)|(?:selected|chosen|final)_answer")
-_LEADING_LETTER = re.compile(r"\(?([A-Z])(?:[.):].*)?", re.S)
 
 
 class ColumnDoubt(NamedTuple):
@@ -39,7 +36,7 @@ class ColumnDoubt(NamedTuple):
     choices: list[ImportChoice]
 
 
-class FurtherColumns:
+class FurtherColumns(VerdictColumns):
     """Completes `fields`, which has the columns of each field, from the `unused` ones.
 
     Fields in `closed` are as the user mapped them. Without `rows`, it goes by the names alone.
@@ -52,85 +49,51 @@ class FurtherColumns:
         closed: Container[str],
         rows: Sequence[tuple[int, Row]],
     ) -> None:
-        self._fields, self._unused, self._closed = fields, list(unused), closed
-        self._rows = [row for _, row in rows[: _SAMPLE_ROWS // 2]]
-        self._rows += [row for _, row in rows[_SAMPLE_ROWS // 2 :: 2 * len(rows) // _SAMPLE_ROWS + 1]]
+        super().__init__(fields, unused, closed, rows)
         self.doubt: ColumnDoubt | None = None
         self.notes: list[str] = []
         self.open_answers: tuple[str, str] | None = None  # columns of a person's own words, and of their references
+        self._result_name = ""  # the file's name, if it is that of a result file
 
-    def find(self, is_result_file: bool) -> None:
-        """`is_result_file` says that the file's name is that of one, which decides what a lone `answer` holds."""
+    def find(self, path: Path | None) -> None:
+        """The name in the file's `path` decides what some columns hold, such as a lone `answer`."""
+        if path and names.is_named_for_results(path):
+            self._result_name = normalise_name(path.stem)
+        is_result_file = bool(self._result_name)
         self._free_misnamed_columns()
         self._take("video", self._videos())
-        self._take("choices", [name for name in self._named("choices") if not self._has("A") and self._lists(name)])
+        self._take("choices", [] if self._has("A") else self._option_lists())
         self._take("question", self._questions())
         self._free_shared_id()
         self._take("id", [name for name in self._named("id") if self._may_be_id(name)])
         self._weigh_key_column()
         self._find_references()
         self._take_correct_as_reference()
+        self._weigh_output_column()
         self._find_replies(is_result_file)
         self._weigh_span_column(is_result_file)
         self._prefer_reference_that_names_options()
         self._weigh_answer_column(is_result_file)
-        if is_result_file:
-            self._weigh_second_answer()
+        self._weigh_second_answer(is_result_file)
         if is_result_file and not self._has("question", "choices", "A", "response", "rater_response"):
             self._take_answer_as_reply()
         if self._has("response"):
             self._find_answer_details()
 
-    # Looking at columns.
-
-    def _has(self, *fields: str) -> bool:
-        return any(field in self._fields for field in fields)
-
-    def _named(self, field: str) -> list[str]:
-        """Returns the unused columns whose names suggest this field, the likeliest first."""
-        found = [name for name in self._unused if role_of(name).field == field]
-        return sorted(found, key=lambda name: (role_of(name).rank, name.count(".")))
-
-    def _take(self, field: str, candidates: Sequence[str]) -> bool:
-        if not candidates or self._has(field) or field in self._closed:
-            return False
-        self._fields[field] = [candidates[0]]
-        self._unused.remove(candidates[0])
-        return True
-
-    def _free(self, field: str) -> None:
-        self._unused += self._fields.pop(field)
-
-    def _texts(self, column: str) -> list[str]:
-        return [text for row in self._rows if (text := cell_text(row.get(column)).strip())]
-
-    def _is_filled(self, column: str) -> bool:
-        return 2 * len(self._texts(column)) >= len(self._rows)
-
-    def _lists(self, column: str) -> bool:
-        return all(text[0] in "[{" or " | " in text or "\n" in text for text in self._texts(column))
-
-    def _cell(self, row: Row, field: str) -> Any:
-        return row.get(self._fields[field][0]) if self._has(field) else None
-
-    def _options(self, row: Row) -> tuple[Option, ...]:
-        letters = [field for field in self._fields if len(field) == 1]
-        if lettered := tuple(Option(key, cell_text(self._cell(row, key))) for key in letters):
-            return lettered
-        try:
-            return (
-                cells.parse_choices(self._cell(row, "choices"))
-                or prompts.split(cell_text(self._cell(row, "question")))[1]
-            )
-        except BadCell:
-            return ()
-
     # Questions.
 
     def _free_misnamed_columns(self) -> None:
-        """Frees the column `a` that follows a `q`, and a column `labels` that holds each row's one reference."""
-        if self._has("A") and not self._has("B") and "A" not in self._closed and self._named("question"):
+        """Frees an `a` that follows a `q`, `frames` that are files, a blank `response`, and `labels` of one each."""
+        is_lone = self._has("A") and not self._has("B") and "A" not in self._closed
+        if is_lone and (self._named("question") or self._fields["A"] == ["a"]):
             self._free("A")
+        if self._has("frames") and "frames" not in self._closed:
+            pictures = self._texts(self._fields["frames"][0])
+            if pictures and all(map(_PICTURE_FILE.search, pictures)):
+                self._free("frames")
+        is_blank = self._has("response") and self._rows and not self._texts(self._fields["response"][0])
+        if is_blank and "response" not in self._closed and any(map(self._is_filled, self._named("response"))):
+            self._free("response")
         if self._has("labels") and "labels" not in self._closed and self._rows and not self._has("answer"):
             lists = [cells.split_items(cells.parse_nested(self._cell(row, "labels"))) for row in self._rows]
             if max(map(len, lists)) < 2:
@@ -144,14 +107,26 @@ class FurtherColumns:
             for name, values in texts.items()
             if re.search("vid|clip|youtube|frame", name.lower()) or (values and keys.are_media_files(values))
         }
+        if not texts and self._rows:
+            return [name for name in self._unused if not role_of(name).field and self._names_videos(name)]
+        most = max((len(set(values)) for values in texts.values()), default=0)
+
+        def names_clips(name: str) -> bool:
+            """A clip that is cut from a video has its own times, unless it is only numbered within that video."""
+            return "clip" in name.lower() and len(set(texts[name])) == most and not "".join(texts[name]).isdecimal()
+
         return sorted(
             texts,
             key=lambda name: (
                 not keys.are_media_files(texts[name]),
                 role_of(name).rank,
+                not names_clips(name),
                 -sum(map(len, texts[name])),
             ),
         )
+
+    def _names_videos(self, column: str) -> bool:
+        return all(type(cell := row.get(column)) is str and keys.is_video_file(cell) for row in self._rows)
 
     def _questions(self) -> list[str]:
         """A prompt is the question only if the table has references, and no ids or varied prompts."""
@@ -217,7 +192,9 @@ class FurtherColumns:
         if self._has("choices", "A") and self._take("answer_index", positions):
             return
         is_asked = self._has("question", "choices", "A", "response", "video") or self._named("response")
-        is_grounding = self._has("question") and re.search("quer|sentence|caption", self._fields["question"][0].lower())
+        is_grounding = self._has("question") and re.search(
+            "quer|sentence|caption|desc", self._fields["question"][0].lower()
+        )
 
         def holds_references(name: str) -> bool:
             rank = role_of(name).rank
@@ -230,6 +207,7 @@ class FurtherColumns:
             found.sort(
                 key=lambda name: (role_of(name).rank, not any(self._keys_named(row, name) for row in self._rows))
             )
+        found += filter(self._has_letters, self._named("answer_index"))
         if not self._take("answer", found) and self._named("response"):
             self._take("answer", positions)  # its options are in another file
 
@@ -239,7 +217,7 @@ class FurtherColumns:
             return
         (column,) = self._fields["correct"]
         words = {text.casefold().removesuffix(".0") for text in self._texts(column)}
-        rows = list(filter(self._options, self._rows)) if words - _BINARY - {"c", "yes", "no"} else []
+        rows = list(filter(self._options, self._rows)) if words - BINARY - {"c", "yes", "no"} else []
         if rows and all(self._keys_named(row, column) for row in rows):
             self._free("correct")
             self._take("answer", [column])
@@ -255,14 +233,10 @@ class FurtherColumns:
             self._free("answer")
             self._take("answer", [name for name in naming if role_of(name).rank != names.SPAN_REFERENCE] or naming)
 
-    def _has_positions(self, column: str) -> bool:
-        texts = self._texts(column)
-        return self._is_filled(column) and all(positions_in(text) or text == "-1" for text in texts)
-
     # Answers.
 
     def _find_replies(self, is_result_file: bool) -> None:
-        if self._has("response", "rater_response") or "response" in self._closed:
+        if self._has("response", "rater_response") or "response" in self._closed or self.doubt:
             return
         has_references = self._has("answer", "answer_index")
         found = [name for name in self._named("response") if self._is_filled(name) and not self._is_judgement(name)]
@@ -283,6 +257,27 @@ class FurtherColumns:
             if not self._has("rater"):
                 self._fields["rater_response"] = self._fields.pop("response")
 
+    def _weigh_output_column(self) -> None:
+        """Beside a prediction, an `output` or a `response` is the raw reply, or in data for training the reference.
+
+        It may be that if it follows an `instruction`, or is a letter from which the prediction was plainly not read.
+        """
+        if self._has("answer", "answer_index") or "answer" in self._closed or "response" in self._closed:
+            return
+        columns = [*self._fields.get("response", ()), *self._named("response")]
+        raw = next((name for name in columns if name.lower() in ("output", "response")), "")
+        said = next((name for name in columns if name.lower().startswith("pred")), "")
+        if not (raw and said and self._rows):
+            return
+        letters = [row for row in self._rows if LEADING_LETTER.fullmatch(cell_text(row.get(said)))]
+        differing = len(letters) - self._agreeing(letters, raw, said) if letters and self._has_letters(raw) else 0
+        if differing > RELATED_SHARE * len(self._rows) or (raw == "output" and "instruction" in self._unused):
+            choices = [
+                map_choice("answer", raw, f"It has the references, and {said} is a run.", "References"),
+                map_choice("response", raw, f"It is a run, and {said} is a field.", "Replies"),
+            ]
+            self.doubt = ColumnDoubt(f"{raw} may hold references or a model's replies.", choices)
+
     def _weigh_span_column(self, is_result_file: bool) -> None:
         """A lone column such as `timestamp` holds references in annotations, and replies in TimeChat's results."""
         column = self._fields.get("answer", [""])[0]
@@ -301,19 +296,26 @@ class FurtherColumns:
             ]
             self.doubt = ColumnDoubt(f"{column} may hold references or a model's replies.", choices)
 
-    def _weigh_second_answer(self) -> None:
+    def _weigh_second_answer(self, is_result_file: bool) -> None:
         """In a result file, an `a` or `ans` holds the replies, if references or predicted spans are elsewhere."""
         if "response" in self._closed or "answer" in self._closed or self.doubt or not self._has("answer"):
             return
         reference, replies = self._fields["answer"][0], self._fields.get("response", [])
         if not (replies or self._has("rater_response")) and role_of(reference).rank == names.EXPLICIT_REFERENCE:
-            if self._take("response", [name for name in self._unused if name.lower() == "a" and self._has("question")]):
-                self.notes.append(
-                    f"{self._fields['response'][0]} was read as a model's replies, going by the file's name."
-                )
-        elif len(replies) == 1 and not self._has("question") and self._rows:
+            found = [name for name in self._unused if name.lower() == "a" and self._has("question")]
+            if is_result_file and self._take("response", found):
+                self.notes.append(f"{found[0]} was read as a model's replies, going by the file's name.")
+            elif (
+                found and self._rows and self._agreeing(self._rows, found[0], reference) < SAME_SHARE * len(self._rows)
+            ):
+                choices = [
+                    map_choice("response", found[0], f"It is a run, and {reference} has the references.", "Replies"),
+                    map_choice("response", "", "It is a field.", "None"),
+                ]
+                self.doubt = ColumnDoubt(f"{found[0]} may hold a model's replies.", choices)
+        elif is_result_file and len(replies) == 1 and not self._has("question") and self._rows:
             are_spans = all(text.startswith("[[") for text in self._texts(replies[0]))
-            if are_spans and all(map(_LEADING_LETTER.fullmatch, self._texts(reference))):
+            if are_spans and all(map(LEADING_LETTER.fullmatch, self._texts(reference))):
                 self.doubt = _replies_in_doubt([reference, replies[0]])
 
     def _are_by_model(self, column: str) -> bool:
@@ -339,14 +341,33 @@ class FurtherColumns:
         has_only_ids = self._has("id") and not self._has("question", "choices", "A", "answer", "answer_index")
         if is_result_file and has_only_ids and (picks := [name for name in by_name if _PICKED.fullmatch(name)]):
             return [by_name[name] for name in picks]
+        if (
+            self._has("answer", "answer_index")
+            and self._rows
+            and (picks := self._picks_beside_references(is_result_file))
+        ):
+            return picks
         may_be_reply = self._has("answer", "answer_index") or (is_result_file and has_only_ids)
         if "result" in by_name and may_be_reply and self._rows:
             words = {text.casefold() for text in self._texts(by_name["result"])}
-            return [by_name["result"]] if not words <= _BINARY | {"pass", "fail", "success", "error"} else []
-        named = [name for name in self._unused if keys.is_model(name) and self._has("question")]
+            return [by_name["result"]] if not words <= BINARY | {"pass", "fail", "success", "error"} else []
+        named = [name for name in self._unused if self._may_name_a_model(name) and self._has("question")]
+        return list(filter(self._names_options, named))
+
+    def _picks_beside_references(self, is_result_file: bool) -> list[str]:
+        """Finds a column such as `chosen_option` that names options, and is no copy of the references."""
+        reference = (self._fields.get("answer") or self._fields["answer_index"])[0]
         return [
-            name for name in named if 2 * sum(bool(self._keys_named(row, name)) for row in self._rows) > len(self._rows)
+            name
+            for name in self._unused
+            if _PICKED.fullmatch(normalise_name(name)) and self._names_options(name)
+            if is_result_file or self._agreeing(self._rows, name, reference) < SAME_SHARE * len(self._rows)
         ]
+
+    def _may_name_a_model(self, column: str) -> bool:
+        """A model that is not well known shows in the name of its result file, as in output_OurNet.json."""
+        is_in_name = f"_{normalise_name(column)}_" in f"_{self._result_name}_" and not role_of(column).field
+        return keys.is_model(column) or (is_in_name and not any(map(WHOLE_NUMBER.fullmatch, self._texts(column))))
 
     def _option_scores(self) -> list[str]:
         """Finds a column of probabilities or logits. Beside a question, `scores` may be anyone's."""
@@ -371,14 +392,17 @@ class FurtherColumns:
                 self._take("response", ["assistant_turn"])
             return
         explicit = [name for name in self._named("answer") if role_of(name).rank == names.EXPLICIT_REFERENCE]
-        if is_result_file and not self._has("response", "rater_response"):
+        may_be_results = is_result_file or not self._has("question", "choices", "A")
+        if may_be_results and not self._has("response", "rater_response"):
             explicit += [name for name in self._named("answer") if normalise_name(name) in ("label", "target")]
+        if is_result_file and not (explicit or self._has("response", "rater_response") or "response" in self._closed):
+            self._weigh_answer_beside_positions(column)
         rows = [row for row in self._rows if explicit and row.get(explicit[0]) not in (None, "")]
         agreeing = self._agreeing(rows, column, explicit[0]) if rows else 0
-        if 2 * len(rows) < len(self._rows) or agreeing >= _SAME_SHARE * len(rows) or self.doubt:
+        if 2 * len(rows) < len(self._rows) or agreeing >= SAME_SHARE * len(rows) or self.doubt:
             return
         has_replies = self._has("response", "rater_response") or "response" in self._closed
-        if not has_replies and agreeing < _RELATED_SHARE * len(rows):
+        if not has_replies and agreeing < RELATED_SHARE * len(rows):
             choices = [
                 map_choice("response", column, f"It is a run, and {explicit[0]} has the references.", "Replies"),
                 map_choice("answer", column, f"It has the references, and {explicit[0]} is a field.", "References"),
@@ -391,67 +415,31 @@ class FurtherColumns:
             self._take("response", [column])
             self.notes.append(f"{column} was read as a model's replies, since it often differs from {explicit[0]}.")
 
-    def _agreeing(self, rows: Sequence[Row], first: str, second: str) -> int:
-        """Returns in how many rows two columns agree. Positions may count from 0 in one and from 1 in the other."""
-        pairs = [(cell_text(row.get(first)), cell_text(row.get(second))) for row in rows]
-        if all(WHOLE_NUMBER.fullmatch(text) for pair in pairs for text in pair):
-            shifts = [float(one) - float(other) for one, other in pairs]
-            if not any(WHOLE_NUMBER.fullmatch(text) for row in rows for _, text in self._options(row)):
-                return max(map(shifts.count, (0, 1, -1)))
-        return sum(self._agree(row, first, second) for row in rows)
-
-    def _agree(self, row: Row, first: str, second: str) -> bool:
-        texts = [fold_text(cell_text(row.get(name))) for name in (first, second)]
-        return texts[0] == texts[1] or bool(self._keys_named(row, first) & self._keys_named(row, second))
-
-    def _keys_named(self, row: Row, column: str) -> set[str]:
-        """Returns the options that a cell may mean: by letter, by text, or by position from 0 or from 1."""
-        text, options = cell_text(row.get(column)).strip(), self._options(row)
-        named = set(cells.parse_references(text, options, text_first=True)) & dict(options).keys()
-        if letter := _LEADING_LETTER.fullmatch(text):
-            named.add(letter[1])
-        if WHOLE_NUMBER.fullmatch(text):
-            named |= {key for position, (key, _) in enumerate(options) if float(text) - position in (0, 1)}
-        return named
+    def _weigh_answer_beside_positions(self, column: str) -> None:
+        """In a result file, an `answer` that often is not the option at the right position is what a model said."""
+        positions = self._fields.get("answer_index") or list(filter(self._has_positions, self._named("answer_index")))
+        if not (positions and self._has("choices", "A") and self._names_options(positions[0])):
+            return
+        places = [
+            (cell_text(row.get(positions[0])), [key for key, _ in self._options(row)], self._keys_named(row, column))
+            for row in self._rows
+        ]
+        agreeing = max(
+            sum(
+                any(str(first + letters.index(key)) == text for key in said if key in letters)
+                for text, letters, said in places
+            )
+            for first in (0, 1)
+        )
+        if RELATED_SHARE <= agreeing / len(places) < SAME_SHARE and self._names_options(column):
+            self._take("answer_index", positions)
+            self._take_answer_as_reply()
 
     def _find_answer_details(self) -> None:
         if not self._has("answer", "answer_index", "choices", "A") and self._take("answer", self._accepted_answers()):
             self.notes.append(f"{self._fields['answer'][0]} was read as the references, since many replies are in it.")
         self._take("model", [name for name in self._named("model") if name.lower() != "model_id"])
-        self._take("correct", list(filter(self._holds_verdicts, self._named("correct"))))
-        marks = [name for name in self._named("mark") if self._texts(name)]
-        marks += filter(self._holds_marks, self._named("correct"))
-        if self._take("mark" if self._has("correct") else "correct", marks) or self._has("correct"):
-            self._take("explanation", self._named("explanation"))
-
-    def _holds_verdicts(self, column: str) -> bool:
-        """A column such as `score` needs both rights and wrongs, since one that was never filled in has only zeros."""
-        words = [text.casefold().removesuffix(".0").rstrip(".") for text in as_zero_or_one(self._texts(column))]
-        words = [word for word in words if word not in cells.BLANK and word != "-1"]
-        is_loose = role_of(column).rank == names.LOOSE_VERDICT
-        known = [word for word in words if word in _BINARY or (word in ("yes", "no") and not is_loose)]
-        if is_loose and (len(set(known)) < 2 or any(parse_number(word) is not None for word in set(words) - _BINARY)):
-            return False
-        return len(known) >= _SAME_SHARE * len(words) > 0 and not (is_loose and self._contradicts_replies(column))
-
-    def _contradicts_replies(self, column: str) -> bool:
-        """Returns whether a column is often true for a letter that is plainly wrong, or false for a right one."""
-        agreements = []
-        for row in self._rows if self._has("answer") else ():
-            said, right = (cell_text(self._cell(row, field)).strip() for field in ("response", "answer"))
-            if len(said) == 1 and said.isalpha() and not right.isdecimal():
-                named = self._keys_named(row, self._fields["answer"][0])
-                verdict = as_zero_or_one([cell_text(row.get(column))])[0].casefold().removesuffix(".0")
-                agreements += [(said in named) == (verdict in _RIGHT)] if named and verdict in _BINARY else []
-        return agreements.count(False) > max(1, _RELATED_SHARE * len(agreements))
-
-    def _holds_marks(self, column: str) -> bool:
-        """Returns whether a `score` has whole marks of up to 10, for replies that only a judge could have scored."""
-        marks = {parse_number(text) for text in without_scale(self._texts(column))[0]}
-        if not (column.lower().endswith("score") and marks <= set(range(11)) and marks - {0, 1}):
-            return False
-        references = [cell_text(self._cell(row, "answer")) for row in self._rows if not self._options(row)]
-        return self._has("correct") or 2 * sum(" " in text for text in references) > len(self._rows)
+        self._find_verdicts()
 
     def _lists_texts(self, column: str) -> bool:
         values = [row.get(column) for row in self._rows]
@@ -466,7 +454,7 @@ class FurtherColumns:
                 any(fold_text(text) in reply for text in cells.split_items(row[name]))
                 for row, reply in zip(self._rows, replies, strict=True)
             )
-            if not role_of(name).field and _RELATED_SHARE <= hits / len(replies) < 0.8:
+            if not role_of(name).field and RELATED_SHARE <= hits / len(replies) < 0.8:
                 found.append(name)
         return found if len(found) == 1 else []
 

@@ -7,6 +7,7 @@ from cuelens.core.formats.tables.table import Table, cell_text
 from cuelens.core.text import normalise_name
 
 from .columns import Columns
+from .names import role_of
 
 # A pattern for the column names that hint at each field. They are tried in this order, so that "question id" is an id
 # and "correct answer" a reference.
@@ -55,9 +56,12 @@ def hints_at_answers(table: Table) -> bool:
     """Returns whether a column that is not understood seems to hold questions, references, replies or verdicts."""
     guessed = guess_mapping(table)
     names = [name for field in _SCORING_FIELDS if field in guessed for name in guessed[field].split(" | ")]
+    known = Columns.in_table(table, {})
+    if "answer" in known.of:  # a column such as answer_id only gives its position
+        names = [name for name in names if role_of(name).field != "answer_index"]
     if any(not re.search(_DESCRIPTIVE, normalise_name(name)) for name in names):
         return True
-    return any(normalise_name(name) in ("correct", "extracted") for name in Columns.in_table(table, {}).others)
+    return any(normalise_name(name) in ("correct", "extracted") for name in known.others)
 
 
 def mapping_advice(table: Table) -> str:

@@ -58,7 +58,7 @@ class ImpliedOptions:
         Unless the user mapped the table, it must have both, and no references that another kind of answer explains.
         """
         if not self.columns.is_mapped:
-            references = set(self._cells.texts("answer")) if "response" in self.columns.further else set()
+            references = set(self._cells.texts("answer")) - {""} if "response" in self.columns.further else set()
             if not references or any(map(_NOT_A_LABEL.match, references)):
                 return ()
         replies = [text for column, _ in self.columns.replies for text in self._cells.by_column.texts(column) if text]

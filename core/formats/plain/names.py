@@ -23,8 +23,8 @@ _PREDICTION = r"(?:preds?|predictions?|predict|predicted)"
 _PATTERNS = {
     "id": (
         r"id|question_id|qid",
-        r"(?:q|qa|question|query|problem)_?(?:u?id|key|idx|index)",
-        r"(?:sample|instance|item|example|custom|unique|data)_id|u?uid",
+        r"(?:q|qa|question|query|problem|desc)_?(?:u?id|key|idx|index)",
+        r"(?:sample|instance|item|example|custom|unique|data|record)_id|u?uid",
         r"idx|index",
     ),
     "video": (
@@ -34,21 +34,29 @@ _PATTERNS = {
         r"(?:video|s3|youtube)_?(?:url|link)|url",
     ),
     "question": (
-        r"questions?|question_text|q",
-        r"query|queries|problem|sentences?|user_turn",
+        r"questions?|(?:question|q)_(?:text|body|content)|que|q",
+        r"query|queries|problem|desc|sentences?|user_turn",
         r"instruction|input|prompt",
     ),
-    "choices": (r"choices|options|candidates|(?:answer|mc|mcq)_(?:choices|options|candidates)|multiple_choices?",),
-    "answer_index": (rf"(?:{_TRUTH}_)?(?:answer|ans|label)_{_POSITION}|{_TRUTH}(?:_option|_choice)?_{_POSITION}",),
+    "choices": (
+        r"choices|options|candidates|(?:answer|mc|mcq)_(?:choices|options|candidates)|multi(?:ple)?_choices?"
+        r"|(?:option|choice|candidate)s?_list",
+    ),
+    "answer_index": (
+        rf"(?:{_TRUTH}_)?(?:answer|ans|label)_{_POSITION}|{_TRUTH}(?:_option|_choice)?_{_POSITION}"
+        rf"|(?:idx|index)_{_TRUTH}",
+    ),
     "answer": (
-        rf"t?gt|gold|(?:ground_?)?truth|{_TRUTH}_(?:{_PICK}|output|response|{_SPAN})|references?|answer_(?:key|letter)",
+        rf"t?gt|gold|(?:ground_?)?truth|{_TRUTH}_(?:(?:answer_)?{_PICK}|output|response|times|{_SPAN})|references?"
+        r"|answer_(?:key|letter)",
         r"answer|relevant_windows",
-        r"(?:mcq?|multiple_choice)_(?:answer|label)|answers|ans|labels?|targets?|solution|a|assistant_turn",
-        _SPAN,
+        r"(?:mcq?|multiple_choice)_(?:answer|label)|answers|ans|anser|labels?|targets?|solution|a|assistant_turn",
+        rf"{_SPAN}|ts",
     ),
     "correct": (
         rf"(?:{_PERSON}_|{_MACHINE}_|answer_)?(?:is_)?correct|correctness|is_right",
-        r"verdict|judge?ment|hit|acc|accuracy|(?:is_|exact_)?match|score|rating|result",
+        r"verdict|judge?ment|hit|acc|accuracy|(?:is_|exact_)?match|score|rating|result"
+        r"|judge|grade|(?:judge|gpt4?|llm|eval)_(?:result|verdict|decision|judge?ment|grade|judge|eval|correct|acc)",
     ),
     "mark": (r"(?:judge|gpt|gpt4|llm)_(?:score|rating)",),
     "explanation": (r"judge_(?:reason|reasoning|explanation)",),
@@ -57,7 +65,7 @@ _PATTERNS = {
         r"|log_?probs|log_?likelihoods?|softmax|scores|similarit(?:y|ies)|sims)",
     ),
     "response": (
-        rf"(?:{_MACHINE}_)*{_REPLY}(?:_(?:text|sequence|content))?|generated_(?:text|answer)",
+        rf"(?:{_MACHINE}_)*{_REPLY}(?:_(?:text|sequence|content))?|generated_(?:text|answer|cap|caption)",
         rf"(?:{_MACHINE}_)*(?:{_PREDICTION}(?:_{_PICK}|_{_POSITION})*|{_MACHINE}_{_PICK})",
         rf"{_PERSON}_(?:\w+_)?(?:{_PICK}|response)",
         rf"[\w.]+_(?:{_PREDICTION}|response|output|reply)|(?:{_PREDICTION}|response)_[\w.]+",
@@ -73,7 +81,7 @@ LOOSE_VERDICT, PERSONS_REPLY, NAMED_REPLY = 1, 2, 3
 
 # Names such as pred_scores and judge_response, which describe a reply or judge it.
 _ABOUT_A_REPLY = re.compile(
-    r"(?:^|_)(?:judge|eval\w*|grader|critic|max|num|n|has|is|valid|format|type|times?|length|len|tokens?|count|path|file"
+    r"(?:^|_)(?:judge|eval\w*|grader|critic|max|num|n|has|is|valid|format|type|time|(?<!predicted_)(?<!pred_)times|length|len|tokens?|count|path|file"
     r"|dir|scores?|probs?|logits?|logprobs|confidence|status|code|error|reason\w*|explanation|correct|id"
     r")(?:_|$)|_(?:video|image|url|date|source|name|language|category|mode|style)$"
 )

@@ -15,7 +15,7 @@ from cuelens.core.formats.tables.table import Row, Table, cell_text
 from cuelens.core.records import PAIR_FIELD
 
 from .names import role_of
-from .nesting import EACH_KEY, NestedRow
+from .nesting import ANNOTATION_ID, EACH_KEY, QUERY_PLACE, NestedRow
 
 _OTHER_SIDE = re.compile(r"hallucinat|counterfactual|\Aneg|foil|contrast", re.I)
 _SAMPLE_ROWS = 200
@@ -28,6 +28,9 @@ def table_of(table: Table, found: list[NestedRow]) -> Table:
     levels = range(max(len(way.keys) for _, way in rows))
     key_columns = [_KeyLevel(table, rows, level).add_column() for level in levels]
     _complete_ids(found, rows)
+    if ANNOTATION_ID in rows[0].way.cells and not _column_for("id", rows):
+        for cells, way in rows:
+            cells[QUERY_PLACE] = way.place
     flat = table.with_rows([cells for cells, _ in rows], _outline(found, key_columns))
     flat.origins = {number: cells for (number, _), (cells, _) in zip(flat.rows, found, strict=True)}
     return flat

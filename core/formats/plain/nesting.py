@@ -26,8 +26,9 @@ _WRAPPER = re.compile(
 _ROW_FIELDS = ("question", "answer", "answer_index", "response")
 _VERDICT_KEYS = frozenset({"pred", "score", "reason", "verdict", "correct", "correctness", "explanation", "rating"})
 _SINGULAR = {"questions": "question", "sentences": "query", "queries": "query", "answers": "answer"}
+ANNOTATION_ID, QUERY_PLACE = "annotation_uid", "query_idx"  # together they name a query that has no id
 EACH_KEY = "each key"  # in an outline, the step through keys that are data
-_VERDICT = "verdict"  # the cell that holds the judge's half of a pair
+VERDICT = "verdict"  # the cell that holds the judge's half of a pair
 
 
 class Way(NamedTuple):
@@ -38,6 +39,7 @@ class Way(NamedTuple):
     outer_ids: tuple[Any, ...] = ()  # of the objects that it passed
     cells: Mapping[str, Any] = MappingProxyType({})  # of those objects
     outline: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each step for people to read, with the cells beside it
+    place: int = 0  # among the queries of an annotation, counted from 0
     pair: int = 0  # tells apart the objects that hold several named questions; 0 outside those
 
 
@@ -82,11 +84,12 @@ class RowFinder:
     def _walk(self, node: Any, way: Way) -> Iterator[NestedRow]:
         if is_judged_pair(node):
             verdict, question = sorted(node, key=lambda half: not _is_verdict(half))
-            yield NestedRow(question | {_VERDICT: verdict}, way)
+            yield NestedRow(question | {VERDICT: verdict}, way)
         elif type(node) is list:
             inside = way._replace(ends_in_key=False, pair=0)
-            for item in node:
-                yield from self._walk(item, inside)
+            is_counted = ANNOTATION_ID in way.cells
+            for place, item in enumerate(node):
+                yield from self._walk(item, inside._replace(place=place) if is_counted else inside)
         elif type(node) is dict and (members := self._members(node)):
             yield from self._walk_members(node, members, way)
         elif type(node) is dict and (parallel := _parallel_rows(node)):
@@ -113,7 +116,7 @@ class RowFinder:
             is_wrapper = len(members) == 1 and self._is_wrapper(key)
             outline = (*way.outline, (key if is_wrapper else EACH_KEY, tuple(cells)))
             found_keys = way.keys if is_wrapper else (*way.keys, key)
-            yield from self._walk(node[key], Way(found_keys, not is_wrapper, outer_ids, all_cells, outline, pair))
+            yield from self._walk(node[key], Way(found_keys, not is_wrapper, outer_ids, all_cells, outline, pair=pair))
 
 
 def roles_inside(value: Any) -> set[str]:
@@ -137,7 +140,7 @@ def bare_values(node: Row, way: Way = Way()) -> list[tuple[Any, Way]]:  # noqa: 
         return []
     outline = (*way.outline, (EACH_KEY, ()))
     if not any(map(_holds_objects, node.values())):
-        is_by_id = (len(node) > 1 or way.keys) and (keys.are_ids(node) or keys.are_numbered(node))
+        is_by_id = (len(node) > 1 or way.keys) and (keys.are_ids(node) or keys.are_numbered(node) or _are_picks(node))
         return [(cell, Way((*way.keys, key), True, outline=outline)) for key, cell in node.items() if is_by_id]
     if len(way.outline) > 2 or not all(type(cell) is dict for cell in node.values()):
         return []
@@ -148,6 +151,11 @@ def bare_values(node: Row, way: Way = Way()) -> list[tuple[Any, Way]]:  # noqa: 
             return []
         values += found
     return values
+
+
+def _are_picks(node: Row) -> bool:
+    """Returns whether an object's values are all options' letters, which shows its keys to be ids of any spelling."""
+    return len(node) > 2 and all(type(cell) is str and len(cell) == 1 and cell.isupper() for cell in node.values())
 
 
 def is_judged_pair(node: Any) -> bool:

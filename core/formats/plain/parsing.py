@@ -26,7 +26,7 @@ from cuelens.core.scoring.kinds import kind_of
 from cuelens.core.scoring.kinds.one_option import is_yes_or_no, opening_yes_or_no
 from cuelens.core.scoring.kinds.recognition import lists_options_in_doubt
 from cuelens.core.scoring.kinds.several_options import listed_keys
-from cuelens.core.text import fold_text
+from cuelens.core.text import fold_text, normalise_name
 
 from .answers import read_answers
 from .chats import USER_TURN, without_template, without_tokens
@@ -55,7 +55,10 @@ from .row_ids import (
 
 T = TypeVar("T")
 _TAGGED_ANSWER = re.compile(r"(?:<think>.*</think>\s*)?<answer>(.*)</answer>", re.S)  # as in data for training
-_ANNOUNCED_ANSWER = re.compile(r"(?:the )?(?:correct |best |final )?answer(?: is:?|:) *(.+)", re.I)
+_ANNOUNCED_ANSWER = re.compile(
+    r"(?:the )?(?:correct |best |final )?answer(?: is:?|:) *(.+)|(?:option|choice)[ _]([A-Z])\.?", re.I
+)
+_WITHHELD = (cells.BLANK - {""}) | {"-1", "?", "hidden"}  # what test sets put in the place of a reference
 _FEW_ROWS = 8
 _IDENTIFYING_FIELDS = ("id", "question", "task", "dataset", "video")
 _QUESTION_FIELDS = (
@@ -172,6 +175,12 @@ class _PlainParser:
                 f"the reference is none of the options in {len(unanswerable)} of its questions, first in "
                 f"{unanswerable[0]}. Give an option's letter or its text."
             )
+        withheld = sum(question.is_lettered and not question.references for question in self.contents.questions)
+        if self.columns.has_references and 0 < withheld < len(self.contents.questions):
+            notes.append(
+                f"{withheld:,} of its questions have no reference. Their answers are not judged, and still count in a "
+                "run's total. The query -is:unjudged leaves them out."
+            )
         if len(self.columns.replies) > 1 and "correct" in self.column_of:
             notes.append(f"{self.column_of['correct']} was left out: one verdict cannot be for several replies.")
 
@@ -239,7 +248,7 @@ class _PlainParser:
             for number, row, answer, (_, options) in zip(
                 by_column.numbers, by_column.rows, answers, self._options_of_rows, strict=False
             )
-            if options and answer.lower() not in cells.BLANK and answer != "-1"
+            if options and answer and answer.casefold() not in _WITHHELD
         ]
         distinct = {
             (reference.answer, reference.options): reference
@@ -355,6 +364,8 @@ class _PlainParser:
             return marked
         if options and self._numbers_mean in FIRST_POSITION and (positions_in(answer) or answer == "-1"):
             return options_at(answer, options, FIRST_POSITION[self._numbers_mean])
+        if options and answer.casefold() in _WITHHELD and not cells.option_named(answer, options, text_first=True):
+            return ()
         written = self._cells.value(row, "answer")
         if "<|" in answer and isinstance(written, str):
             written = answer = without_tokens(answer)
@@ -363,15 +374,26 @@ class _PlainParser:
         if self._implied.is_yes_or_no and answer in SHORT_YES_AND_NO:
             return (SHORT_YES_AND_NO[answer],)
         announced = _ANNOUNCED_ANSWER.fullmatch(answer) if options else None
-        if announced and dict(options).keys() >= set(named := cells.parse_references(announced[1], options)):
-            return named
+        if announced and not cells.option_named(answer, options, text_first=True):
+            named = cells.parse_references(announced[1] or announced[2], options)
+            if dict(options).keys() >= set(named):
+                return named
         if options and (word := opening_yes_or_no(answer)) and all(is_yes_or_no(text) for _, text in options):
             written = word
+        is_listed = answer.startswith(("['", '["'))
+        letter = self._letter_of_column.get(answer.casefold().replace(" ", "_")) if len(answer) > 1 else None
+        if options and (letter or is_listed) and not cells.option_named(answer, options, text_first=True):
+            written = letter or cells.parse_nested(written)
         if options and not answer:
             return cells.flagged_options(self._cells.value(row, "choices"), options)
         if options and not self.columns.has_options and isinstance(written, str):
             written = without_label(answer)
         return cells.parse_references(written, options, text_first="choices" in self.column_of)
+
+    @cached_property
+    def _letter_of_column(self) -> dict[str, str]:
+        """Each option's letter by the name of its column, such as option_2, with which a reference may name it."""
+        return {normalise_name(self.column_of[key]): key for key in self.columns.letters if key in self.column_of}
 
     def _one_per_id(self, row_questions: list[Question | None]) -> list[Question]:
         """Returns one question for each id. Where ids restart with each task, the task becomes part of the id."""

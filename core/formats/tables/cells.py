@@ -151,14 +151,15 @@ def parse_references(value: Any, options: tuple[Option, ...], text_first: bool =
     if not options:
         is_barred = isinstance(value, str) and "|" in value and _WORDS_BETWEEN_BARS.fullmatch(value)
         return tuple(split_items(value.split("|") if is_barred else value))
-    if key := _option_key(cell_text(value).strip(), options, text_first):
+    if key := option_named(cell_text(value).strip(), options, text_first):
         return (key,)
     if isinstance(value, str) and _SMALL_LETTERS.fullmatch(value):
         return (value.upper(),)
-    return tuple(_option_key(reference, options, text_first) or reference for reference in split_items(value))
+    return tuple(option_named(reference, options, text_first) or reference for reference in split_items(value))
 
 
-def _option_key(reference: str, options: tuple[Option, ...], text_first: bool) -> str | None:
+def option_named(reference: str, options: tuple[Option, ...], text_first: bool) -> str | None:
+    """Returns the key of the option that a text names, by its letter, its text or both."""
     letter = reference.strip(" .()").upper()
     by_letter = [key for key, _ in options if key == letter]
     if by_letter and not text_first:

@@ -21,6 +21,10 @@ def are_media_files(keys: Collection[str]) -> bool:
     return all(map(_MEDIA_FILE.fullmatch, keys))
 
 
+def is_video_file(name: str) -> bool:
+    return len(name) < 1000 and are_media_files([name]) and not name.lower().endswith((".wav", ".mp3"))
+
+
 def are_ids(keys: Collection[str]) -> bool:
     """Returns whether these distinct keys are ids, of videos or of questions, and not names of tasks or of models."""
     if len(keys) > _MOST_TASKS or are_media_files(keys):

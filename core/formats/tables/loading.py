@@ -75,7 +75,12 @@ def _is_plausible_header(names: list[str]) -> bool:
 
 def _read_json(table: Table, text: str, is_header: IsHeader) -> None:
     """The rows are the documents themselves, the items of arrays, or the items of lists inside one object."""
-    rows = table.documents = parse_documents(table.path, text, table.notes)
+    rows = parse_documents(table.path, text, table.notes)
+    if len(rows) > 1 and _lists_names(rows[0][1]) and all(type(cells) is list for _, cells in rows):
+        table.unit, table.is_reshaped = "line", True  # the lines are a header and rows of cells
+        _fill(table, rows)
+        return
+    table.documents = rows
     lists = find_row_lists(table.path, table.top_object, is_header, table.mapping, table.notes)
     if lists.rows:
         table.lists = lists
@@ -100,6 +105,10 @@ def _read_json(table: Table, text: str, is_header: IsHeader) -> None:
             odd[number] = BadCell("this is not an object, as the others are.")
     table.columns, table.rows = list(columns), rows
     _leave_out(table, odd)
+
+
+def _lists_names(document: Any) -> bool:
+    return type(document) is list and all(type(name) is str for name in document) and _is_plausible_header(document)
 
 
 def _read_located_sentences(table: Table, text: str) -> None:
