@@ -70,7 +70,11 @@ changes = _flag_group(
     click.option("--no-video", is_flag=True, help="Ask without any frames."),
     click.option("--view", type=click.IntRange(min=1), metavar="N", help="Which of a clip's cameras (1)."),
     click.option("--order", type=click.Choice(["forward", "reversed", "shuffled"]), help="The frames' order."),
-    click.option("--crop", metavar="WHO", help="Crop to person N, or to LEFT,TOP,RIGHT,BOTTOM from 0 to 1."),
+    click.option(
+        "--crop",
+        metavar="WHO",
+        help="Crop to person N, to a part such as face, hands or 2:left-hand, or to LEFT,TOP,RIGHT,BOTTOM from 0 to 1.",
+    ),
     click.option("--box", metavar="WHO", help="Draw a red box there instead."),
     *(click.option(flag, name, is_flag=True, help=words) for name, (flag, words) in _SWITCHES.items()),
     click.option("--prompt", metavar="TEXT", help="A prompt, with {question} and {options} in it; or @FILE."),

@@ -6,16 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from cuelens.core.tracks.hand_joints import has_only_hands
 from cuelens.core.tracks.pose import PoseTrack
 
 from .camera import Camera
 from .ground import bottom_height, ground_at, is_in_camera_coordinates, seen_times, top_height
+from .hands import pose_with_hands
 from .palette import BodyPalette, palette_for
 from .shape import BodyShape, body_scale
 
 # Degrees round from the way the person faces, and above the floor.
 _ANGLES = {"start": (-30.0, 13.0), "front": (0.0, 5.0), "side": (90.0, 5.0), "top": (180.0, 89.9)}
 _LEAST_ROOM = 1.7  # metres in view, since someone who lies down is as long as ever
+_HANDS_ROOM, _HANDS_SLACK = 0.55, 0.08  # the same for hands without a body, and how far they move before the camera
 _WIDEST = 6.0
 _FOLLOW_SLACK = 0.25  # metres that a person may move before the camera does
 
@@ -31,14 +34,15 @@ class CameraRig:
         self.people = list(people)
         self.camera = Camera()
         self.ground = 0.0
+        self._has_only_hands = all(has_only_hands(person.names) for person in people)
         self._scales = [body_scale(person) for person in people]
 
     def shapes(self, time: float) -> dict[int, BodyShape]:
         """Returns the shape of each person who has a pose at this time, by the person's number."""
         shapes = (
-            (number, BodyShape(pose, person.names, self._scales[number], person.unsure_at(time)))
+            (number, BodyShape(pose.joints, pose.names, self._scales[number], pose.unsure))
             for number, person in enumerate(self.people)
-            if (pose := person.at(time)) is not None
+            if (pose := pose_with_hands(person, time, self._scales[number]))
         )
         return {number: shape for number, shape in shapes if shape.joints}
 
@@ -66,6 +70,13 @@ class CameraRig:
         if angle == "start" and is_in_camera_coordinates(self.people):
             azimuth = -90.0  # the video's own view
         centres = np.array([shape.centre for shape in shapes.values()])
+        if self._has_only_hands:
+            x, y, z = centres.mean(axis=0).tolist()
+            apart = max(np.ptp(np.concatenate([list(shape.joints.values()) for shape in shapes.values()]), axis=0))
+            room = max(_HANDS_ROOM, (float(apart) + 0.2) / min(aspect, 1.5))
+            distance = room / 2 / math.tan(math.radians(self.camera.field_of_view / 2))
+            self.camera = Camera((x, y, z), azimuth, elevation, distance)
+            return
         tall = max(top_height(track) for track in self.people)
         low = min(map(bottom_height, self.people))
         wide = max(_spread(shapes), self._usual_spread()) + 1.2
@@ -83,7 +94,11 @@ class CameraRig:
         shapes, before = self.shapes(time), self.ground
         if shapes:
             self.ground = ground_at(self.people, time)
-        if shapes and following:
+        if shapes and following and self._has_only_hands:  # they move up and down, and towards the camera, too
+            away = np.mean([shape.centre for shape in shapes.values()], axis=0) - self.camera.target
+            x, y, z = (self.camera.target + away - np.clip(away, -_HANDS_SLACK, _HANDS_SLACK)).tolist()
+            self.camera = replace(self.camera, target=(x, y, z))
+        elif shapes and following:
             x, y, z = self.camera.target
             away = np.mean([shape.centre[:2] for shape in shapes.values()], axis=0) - (x, y)
             if (distance := float(np.linalg.norm(away))) > _FOLLOW_SLACK:

@@ -6,9 +6,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cuelens.core.tracks.hand_joints import SIDES, has_fingers, has_only_hands
 from cuelens.core.tracks.pose import Points, PoseTrack
 from cuelens.core.tracks.skeleton import side_of
 
+from .hands import hand_solids
 from .mesh import Floats, Solid, capsule, unit
 from .palette import BodyPalette
 
@@ -55,13 +57,14 @@ class BodyShape:
     def __init__(
         self, joints: Points, names: Sequence[str], scale: float = 1.0, unsure: frozenset[str] = frozenset()
     ) -> None:
-        self.unsure = unsure
+        self.unsure, self._names = unsure, names
         known = np.isfinite(joints.sum(axis=1))
         self._placed: dict[str, Floats] = {name: joints[number] for number, name in enumerate(names) if known[number]}
         left_out = _left_out(unsure)
         self.joints = {name: point for name, point in self._placed.items() if name not in left_out}  # that are drawn
         self.missing = [name for name in names if name not in self._placed and name in (*MAIN_JOINTS, "head")]
         self.is_body = sum(name in names for name in MAIN_JOINTS) >= 4
+        self.hands = [side for side in SIDES if has_fingers(list(self.joints), side)]  # that are drawn with fingers
         self.scale = scale
         self.hips = self._middle("hip", "pelvis")
         self.shoulders = self._middle("shoulder", "neck")
@@ -79,13 +82,18 @@ class BodyShape:
         return unit(np.cross(_UP, self._across("hip", "shoulder") + self._across("shoulder", "hip")))
 
     def solids(self, palette: BodyPalette) -> list[Solid]:
-        """Returns the solids of the whole body, or a ball for each joint if the skeleton is unknown."""
-        if not self.is_body:  # an unknown skeleton, or bare markers
-            return [
-                capsule(point, point, 0.03, 0.03, palette("marker", side_of(name)))
+        """Returns the solids of the whole body or of hands alone, or else a ball for each joint."""
+        fingers = [
+            solid for side in self.hands for solid in hand_solids(self.joints, self._names, side, self.scale, palette)
+        ]
+        if not self.is_body:  # hands, an unknown skeleton, or bare markers
+            radius = 0.007 if has_only_hands(self._names) else 0.03
+            return fingers + [
+                capsule(point, point, radius, radius, palette("marker", side_of(name)))
                 for name, point in self.joints.items()
             ]
         return [
+            *fingers,
             *self._trunk(palette),
             *self._head(palette),
             *self._side("left", palette),
@@ -195,7 +203,7 @@ class BodyShape:
                     yield capsule(point, point, radius * scale, radius * scale, palette(part, side))
 
         wrist, elbow, hand = joint("wrist"), joint("elbow"), joint("hand")
-        if wrist is not None and (towards := elbow if hand is None else hand) is not None:
+        if wrist is not None and side not in self.hands and (towards := elbow if hand is None else hand) is not None:
             way = unit(towards - wrist) * (-scale if hand is None else scale)
             yield solid(wrist + way * 0.035, wrist + way * 0.085, 0.034, 0.031, "hand", "wrist")
         if (ankle := joint("ankle")) is not None:

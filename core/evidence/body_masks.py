@@ -11,6 +11,8 @@ from cuelens.core.media.orientation import Orientation
 from cuelens.core.records import Clip
 from cuelens.core.tracks.boxes import Box, BoxTrack, on_picture
 from cuelens.core.tracks.clip_tracks import ClipTracks
+from cuelens.core.tracks.hand_joints import FINGER_CHAINS, PALM, hand_at, has_only_hands
+from cuelens.core.tracks.kinds.hands import Hands
 from cuelens.core.tracks.pose import UNSURE, PoseTrack
 from cuelens.core.tracks.skeleton import BONES
 
@@ -25,19 +27,27 @@ _FINGERS = ("hand", "thumb", "index", "middle", "ring", "pinky")
 # In metres from the joints. They leave room for hair, clothes and a small thing that is held.
 _RADII = {"head": 0.15, "trunk": 0.08, "arm": 0.075, "hand": 0.11, "leg": 0.11}
 _HAND_REACH = 0.4  # from the wrist to the knuckles, as a share of the forearm
+_AROUND_FINGERS = 0.16  # of the extent of a hand's joints
 _BODY_HEIGHT = 1.7
 
 Point = NDArray[np.float64]
 
 
 def people_in_view(tracks: ClipTracks, clip: Clip | None, view: int, orientation: Orientation) -> dict[str, BoxTrack]:
-    """Returns the people who have a place in one view's picture, by the names that their marks have."""
+    """Returns the people who have a place in one view's picture, by the names that their marks have.
+
+    Those of whom only the hands are estimated come last.
+    """
     first_view = next(iter(cameras_of(clip)), 0)
     people: dict[str, BoxTrack] = {}
     for number, person in enumerate(on_picture(tracks.boxes, orientation), 1):
         if person.is_in(view, first_view):
             name = person.label or f"Person {number}"
             people[f"{name} ({number})" if name in people else name] = person
+    on_bodies = [person.estimated.hands for person in people.values() if person.estimated]
+    for track in (track for track in tracks.of_kind(Hands) if track.is_in(view, first_view)):
+        for hands in (hands for hands in track.people if hands not in on_bodies):
+            people[f"{hands.label}'s hands" if hands.label in people else hands.label] = BoxTrack.of(hands, track.view)
     return people
 
 
@@ -52,6 +62,8 @@ def part_masks(person: BoxTrack, seconds: float, aspect: float) -> dict[str, Fra
         return {}
     if person.estimated is None:
         return {"face": _box_mask([person.faces[sample]])}
+    if has_only_hands(person.estimated.names):
+        return {part: FrameMask(outlines) for part, outlines in _fingers(person.estimated, seconds, aspect).items()}
     return body_masks(person.estimated, sample, aspect)
 
 
@@ -95,6 +107,8 @@ def body_masks(person: PoseTrack, sample: int, aspect: float) -> dict[str, Frame
         return [outline("hand", [(wrist + tip) / 2, tip]) for tip in tips]
 
     hands = {f"{side} hand": tuple(hand(side)) for side in _SIDES}
+    if person.hands:
+        hands |= _fingers(person.hands, float(person.times[sample]), aspect)
     others = {
         "head": around("head", _HEAD_JOINTS),
         "trunk": trunk(),
@@ -105,6 +119,20 @@ def body_masks(person: PoseTrack, sample: int, aspect: float) -> dict[str, Frame
     masks = {part: FrameMask(tuple(outlines), spared) for part, outlines in others.items()}
     masks |= {part: FrameMask(outlines) for part, outlines in hands.items()}
     return {part: mask for part, mask in masks.items() if mask.covered}
+
+
+def _fingers(hands: PoseTrack, seconds: float, aspect: float) -> dict[str, tuple[MaskOutline, ...]]:
+    """Returns an outline for each estimated hand that is seen at a time, by its name among `BODY_PARTS`."""
+    outlines: dict[str, tuple[MaskOutline, ...]] = {}
+    for side in _SIDES:
+        if (hand := hand_at(hands, side, seconds)) and (hand[1] >= UNSURE).any():
+            points = hand[0].astype(np.float64)
+            radius = round(_AROUND_FINGERS * float(np.linalg.norm(np.ptp(points, axis=0) * (aspect, 1))), 4)
+            corners = ([0, 1, 2, *PALM[1:]], *([0, *chain] for chain in FINGER_CHAINS))
+            outlines[f"{side} hand"] = tuple(
+                MaskOutline(tuple((x, y) for x, y in points[joints].round(4).tolist()), radius) for joints in corners
+            )
+    return outlines
 
 
 def _heights_per_metre(person: PoseTrack, sample: int, points: dict[str, Point], aspect: float) -> float:

@@ -1,15 +1,17 @@
 """Turns what a user chose, with a command's flags or a Python call's keywords, into a setup."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Literal, TypedDict
 
 from cuelens.core.errors import CueLensError
+from cuelens.core.tracks.picture_parts import PARTS
 
 from .setup import ORDERS, Setup, with_spread_frames
 
-Focus = int | str | Sequence[float]  # a person's number from 1, or left, top, right and bottom from 0 to 1
+Focus = int | str | Sequence[float]  # a person's number from 1, a hand or a face, or four edges from 0 to 1
 
 
 class SetupChanges(TypedDict, total=False):
@@ -83,14 +85,19 @@ def _as_typed(value: Any) -> str:
 
 
 def _focus_target(flag: str, text: str) -> dict[str, Any]:
-    """Returns a setup's `person` and `region` for the value of --crop or --box."""
+    """Returns a setup's `person`, `part` and `region` for the value of --crop or --box."""
     if text.isdecimal() and int(text) > 0:
-        return {"person": int(text) - 1, "region": None}
+        return {"person": int(text) - 1, "part": "", "region": None}
+    whose, _, part = (words.strip() for words in text.rpartition(":"))
+    if (part := re.sub(r"[\s_-]+", " ", part.lower())) in PARTS:
+        whose = f"Person {whose}" if whose.isdecimal() else whose
+        return {"person": None, "part": f"{whose}: {part}" if whose else part, "region": None}
     try:
         left, top, right, bottom = map(float, text.split(","))
     except ValueError:
-        raise CueLensError(f'--{flag} "{text}": give a person\'s number, or a region such as 0.2,0,0.6,1.') from None
-    return {"person": None, "region": (left, top, right, bottom)}
+        wanted = f"a person's number, or a region such as 0.2,0,0.6,1. Or give one of: {', '.join(PARTS)}"
+        raise CueLensError(f'--{flag} "{text}": give {wanted}.') from None
+    return {"person": None, "part": "", "region": (left, top, right, bottom)}
 
 
 def _picked_frames(text: str) -> tuple[int, ...]:

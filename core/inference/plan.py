@@ -123,7 +123,7 @@ class _InputPlanner:
         is_window = self._offset or (self._clip and self._clip.duration)
         picks_by_time = (has_interval and setup.interval_only) or is_window or Sampling(setup.sampling, 0).goes_by_rate
         speaks_of_time = kind_of(question).needs_times or (has_interval and names_interval)
-        if speaks_of_time or setup.pose or setup.person is not None or (picks_by_time and not setup.picked):
+        if speaks_of_time or setup.pose or setup.follows_track or (picks_by_time and not setup.picked):
             raise MissingInput(
                 f"{question.key} needs the times of the frames in {self._video.name}, but their rate of {rate:g} per "
                 f"second is a guess. {HOW_TO_SET_RATE}"
@@ -198,6 +198,8 @@ class _InputPlanner:
 
     def _regions(self, times: list[float]) -> tuple[Region | None, ...]:
         """Returns the region to focus on at each time, or None where the person is not in the picture."""
+        if self._setup.part:
+            return self._part_regions(times)
         number = self._setup.person
         if number is None:
             return (self._setup.region,) * len(times)
@@ -206,6 +208,21 @@ class _InputPlanner:
         regions = tuple(given.region_of(person, time) for time in times)
         if not any(regions):
             raise self._missing(f"frame among these with person {number + 1} in it")
+        return regions
+
+    def _part_regions(self, times: list[float]) -> tuple[Region | None, ...]:
+        name = self._setup.part
+        parts = given.parts_called(self._tracks, name, self._setup.view, self._footage)
+        if not parts:
+            estimator = "faces" if name.endswith("face") else "hands"
+            raise self._missing(f'track of "{name}" in this view. Estimate the {estimator} first')
+        if len(parts) > 1:
+            raise MissingInput(f'{self._question.key} has several of "{name}". Say whose, as in "{parts[0].name}".')
+        if not parts[0].is_aligned:
+            raise MissingInput(f'{self._question.key} has a track of "{name}", but where it starts is a guess.')
+        regions = tuple(given.edges_of(parts[0].box_at(time)) for time in times)
+        if not any(regions):
+            raise self._missing(f'frame among these with "{name}" in it')
         return regions
 
     def _poses(self, times: list[float]) -> tuple[tuple[Bone, ...], ...]:

@@ -49,8 +49,9 @@ class Setup:
     sampling: str = MIDDLE
     order: str = ORDERS[0]
     mirrored: bool = False
-    focus: str = ""  # "crop" or "box", on the person or else the region
+    focus: str = ""  # "crop" or "box", on the part, or else the person, or else the region
     person: int | None = None  # from 0, among the clip's person boxes
+    part: str = ""  # a hand or a face, as `picture_parts.parts_named` takes it, such as "Person 2: left hand"
     region: Region | None = None
     pose: bool = False
     as_video: bool = False
@@ -72,10 +73,15 @@ class Setup:
             raise CueLensError("The prompt is empty.")
         if self.max_tokens is not None and self.max_tokens < 1:
             raise CueLensError("The token limit must be at least 1.")
-        if self.focus and self.frames and self.person is None:
+        if self.focus and self.frames and not self.follows_track:
             left, top, right, bottom = self.region or (0, 0, 0, 0)
             if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
                 raise CueLensError(f"A {self.focus} needs a person, or a region within the picture.")
+
+    @property
+    def follows_track(self) -> bool:
+        """Whether its focus is on someone whom a track places in the picture."""
+        return self.person is not None or bool(self.part)
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -107,6 +113,8 @@ class Setup:
         if setup.frames == 1:
             setup = replace(setup, order=ORDERS[0])
         if not setup.focus:
+            return replace(setup, person=None, part="", region=None)
+        if setup.part:
             return replace(setup, person=None, region=None)
         return setup if setup.person is None else replace(setup, region=None)
 
@@ -191,6 +199,7 @@ class Setup:
         if self.focus:
             corners = " ".join(f"{100 * side:.0f}" for side in self.region or ())
             target = f"region {corners}" if self.person is None else f"person {self.person + 1}"
+            target = self.part or target
             words["focus"] = f"cropped to {target}" if self.focus == "crop" else f"red box on {target}"
         words |= {name: text for name, text in _SWITCH_WORDS.items() if getattr(self, name)}
         if self.thinking is not None:

@@ -2,12 +2,12 @@
 
 from cuelens.core.registry import Registry
 
-from . import faces, frame_times, length, people, picture, signals, sound, speech, voice
+from . import faces, frame_times, hands, length, people, picture, signals, sound, speech, voice
 from .protocol import Measure
 from .screen_text import measure as screen_text
 from .topics import measure as topics
 
 MEASURES = Registry[Measure]("measure")
 
-for _module in (length, picture, sound, people, faces, speech, voice, signals, frame_times, topics, screen_text):
+for _module in (length, picture, sound, people, hands, faces, speech, voice, signals, frame_times, topics, screen_text):
     MEASURES.register(_module.MEASURE.name, _module.MEASURE)

@@ -52,7 +52,7 @@ class InputComparison:
             (self._has_title, setup.get("title")),
             (self._has_transcript, setup.get("transcript")),
             (self._has_pose, setup.get("pose")),
-            (self._has_boxes, setup.get("person") is not None),
+            (self._has_boxes, setup.get("person") is not None or setup.get("part")),
             (self._has_frames, setup and inputs.frames and not (windows.FIELD in inputs.fields or setup.get("picked"))),
             (self._had_whole_sound, setup.get("audio") and windows.FIELD not in inputs.fields),
         )
@@ -89,8 +89,13 @@ class InputComparison:
 
     def _has_boxes(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> bool:
         self._check_at_hand(self._tracks, "boxes", "pose")
-        person = given.person_in(self._tracks, setup["person"], setup.get("view", 0), self._footage(setup))
-        regions = [given.region_of(person, time) for time in self._times(inputs, setup)] if person else []
+        view, footage, regions = setup.get("view", 0), self._footage(setup), []
+        if name := setup.get("part"):
+            self._check_at_hand(self._tracks, "faces", "hands")
+            if len(parts := given.parts_called(self._tracks, name, view, footage)) == 1:
+                regions = [given.edges_of(parts[0].box_at(time)) for time in self._times(inputs, setup)]
+        elif person := given.person_in(self._tracks, setup["person"], view, footage):
+            regions = [given.region_of(person, time) for time in self._times(inputs, setup)]
         if not any(regions):
             return False
         recipe = inputs.fields.get("recipe", {})
@@ -147,7 +152,7 @@ class InputComparison:
     @cached_property
     def _tracks(self) -> ClipTracks:
         first = next((position for position in cameras_of(self._clip) if self._clip.views[position].path), 0)
-        return given.load(self._clip, self._footage({"view": first}).index.times, ["pose", "boxes"])
+        return given.load(self._clip, self._footage({"view": first}).index.times, ["pose", "boxes", "faces", "hands"])
 
     def _check_at_hand(self, tracks: ClipTracks, *kinds: str) -> None:
         """Raises _CannotTell if such a track cannot be read, or may lie beside a video that is not there."""

@@ -7,6 +7,7 @@ file formats, and `clip_tracks.py` loads all the tracks of one clip.
 from .boxes import BoxTrack
 from .kinds.boxes import PersonBoxes
 from .kinds.faces import Faces
+from .kinds.hands import Hands
 from .kinds.lip_sync import LipSync
 from .kinds.pose import Poses
 from .kinds.signals import Signals
@@ -42,6 +43,7 @@ __all__ = [
 TRACK_KINDS.register(Poses.kind, Poses)
 TRACK_KINDS.register(Speech.kind, Speech)
 TRACK_KINDS.register(PersonBoxes.kind, PersonBoxes)
+TRACK_KINDS.register(Hands.kind, Hands)
 TRACK_KINDS.register(Faces.kind, Faces)
 TRACK_KINDS.register(Voice.kind, Voice)
 TRACK_KINDS.register(LipSync.kind, LipSync)

@@ -16,8 +16,10 @@ from .boxes import BoxTrack
 from .discovery import track_files_of
 from .estimates import EstimateLabel, estimator_name, view_of
 from .face_links import boxes_at
+from .hand_joints import WEARER
 from .kinds.boxes import PersonBoxes
 from .kinds.faces import Faces
+from .kinds.hands import Hands
 from .kinds.pose import Poses
 from .kinds.speech import Speech
 from .kinds.voice import Voice
@@ -70,7 +72,7 @@ class ClipTracks:
 
     @cached_property
     def people(self) -> list[PoseTrack]:
-        """The bodies to show. Recorded ones come before estimates."""
+        """The bodies to show, or else the hands that have none. Recorded ones come before estimates."""
         return [person for person, _ in self._people_with_files]
 
     @cached_property
@@ -132,7 +134,8 @@ class ClipTracks:
     @property
     def subject(self) -> PoseTrack | None:
         """The body that a question is likeliest to be about. It is never a bystander's."""
-        return next((person for person in self.people if not person.is_bystander), None)
+        bodies = (person for track in self.of_kind(Poses) for person in track.people if not person.is_bystander)
+        return min(bodies, key=lambda person: bool(person.sighting), default=None)
 
     @property
     def estimated(self) -> list[tuple[TrackFile, EstimateLabel]]:
@@ -163,7 +166,8 @@ class ClipTracks:
     @cached_property
     def _people_with_files(self) -> list[tuple[PoseTrack, TrackFile]]:
         pairs = ((person, track.file) for track in self.of_kind(Poses) for person in track.people)
-        return sorted(pairs, key=lambda pair: bool(pair[0].sighting))
+        alone = [(hands, track.file) for track in self.of_kind(Hands) for hands in track.drawn_alone]
+        return sorted(pairs, key=lambda pair: bool(pair[0].sighting)) + alone
 
     @cached_property
     def _boxes_with_files(self) -> list[tuple[BoxTrack, TrackFile]]:
@@ -204,6 +208,8 @@ def load_tracks(clip: Clip, frame_times: Series | None) -> ClipTracks:
             has_lost |= not os.path.exists(file.path)  # noqa: PTH110 - unlike Path.exists, it never raises
     loaded = [track for kind, tracks in by_kind.items() for track in TRACK_KINDS[kind].combined(tracks, clip)]
     tracks = _with_people_linked(ClipTracks(files, loaded, problems, has_lost, estimates), clip)
+    if tracks.of_kind(Hands):
+        tracks = _with_hands(tracks)
     return tracks.with_each(Voice, lambda voice: voice.shared_among(tracks.speaker_turns))
 
 
@@ -257,6 +263,29 @@ def _with_faces(
     with_faces[len(placed) : len(placed)] = alone
     numbers = {body: number + len(alone) * (number >= len(placed)) for body, number in numbers.items()}
     return tracks, with_faces, numbers
+
+
+def _with_hands(tracks: ClipTracks) -> ClipTracks:
+    """Names estimated hands after their people, and gives each estimated body its own.
+
+    Hands are drawn in 3D by themselves if there is no body. The wearer's take the place of bystanders' bodies.
+    """
+    tracks = tracks.with_each(Hands, lambda track: track.named_after(tracks.boxes))
+    by_label = {(track.view or 0, each.label): each for track in tracks.of_kind(Hands) for each in track.people}
+    is_worn = any(label == WEARER for _, label in by_label)
+
+    def with_hands(track: Poses) -> Poses:
+        view = next((boxes.view or 0 for boxes in track.boxes), None)
+
+        def joined(body: PoseTrack) -> PoseTrack:
+            return body if view is None else replace(body, hands=by_label.get((view, body.label)))
+
+        people = [joined(body) for body in track.people if not (body.is_bystander and is_worn)]
+        boxes = [replace(each, estimated=each.estimated and joined(each.estimated)) for each in track.boxes]
+        return replace(track, people=people, boxes=boxes)
+
+    tracks = tracks.with_each(Poses, with_hands)
+    return tracks if tracks.people else tracks.with_each(Hands, lambda track: replace(track, is_drawn_alone=True))
 
 
 def _visible_people(tracks: ClipTracks, clip: Clip) -> tuple[list[VisiblePerson], dict[PoseTrack, int]]:

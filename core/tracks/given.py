@@ -12,9 +12,10 @@ from cuelens.core.media.footage import Footage
 from cuelens.core.records import Clip, Question, TrackFile
 from cuelens.core.text import normalise_name
 
-from .boxes import BoxTrack, on_picture
+from .boxes import Box, BoxTrack, on_picture
 from .clip_tracks import ClipTracks, load_tracks
 from .discovery import track_files_of
+from .picture_parts import SeenPart, parts_in, parts_named
 from .pose import Series
 from .readers.timed.recognition import SIGNAL_KINDS
 
@@ -66,9 +67,19 @@ def person_in(tracks: ClipTracks, number: int, view: int, footage: Footage) -> B
 
 def region_of(person: BoxTrack, time: float) -> _Edges | None:
     """Returns the box of a person's body at this time, or else of their face."""
-    if not (boxes := person.known_at(time)):
+    return edges_of(boxes[-1]) if (boxes := person.known_at(time)) else None
+
+
+def parts_called(tracks: ClipTracks, name: str, view: int, footage: Footage) -> list[SeenPart]:
+    """Returns the hands or the faces on a view's picture that a name such as "left hand" stands for."""
+    return parts_named(parts_in(tracks, view, 0, footage.index.orientation), name)
+
+
+def edges_of(box: Box | None) -> _Edges | None:
+    """Returns a box as a model's input stores it: within the picture, and rounded."""
+    if box is None:
         return None
-    left, top, right, bottom = np.clip(boxes[-1], 0, 1).round(4).tolist()
+    left, top, right, bottom = np.clip(box, 0, 1).round(4).tolist()
     return left, top, right, bottom
 
 

@@ -11,6 +11,8 @@ from cuelens.core.clips.loading import first_view, views_shown
 from cuelens.core.inference.message import Region
 from cuelens.core.records import Clip
 from cuelens.core.text import format_time
+from cuelens.core.tracks.kinds.hands import Hands
+from cuelens.core.tracks.picture_parts import parts_in
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import action_button, plain_tooltip
 from cuelens.viewers.playback.frames import DecodedFrame, to_image
@@ -20,7 +22,9 @@ from cuelens.viewers.state.captions import Captions
 from cuelens.viewers.state.debugging import DebugState
 from cuelens.viewers.state.evidence import EvidenceState
 
+from .close_up import CloseUp
 from .evidence_layer import EvidenceLayer
+from .hand_overlay import draw_hands
 from .person_overlay import PersonOverlay
 from .region import draw_region, region_of
 from .text_overlay import draw_caption, draw_label
@@ -29,6 +33,7 @@ from .tile import Tile, lay_out
 _MARGIN = 6
 _BUTTON_ROW = 26
 _WIDEST_NAME = 130
+_CLOSE_UP_ZOOM = 4  # the picture is decoded as for this zoom, so that the close-up is sharp
 
 
 class VideoView(QWidget):
@@ -53,6 +58,7 @@ class VideoView(QWidget):
         self.evidence_layer = EvidenceLayer(evidence, player.scene, self)
         self._drawn_from: QPointF | None = None
         self.boxes_shown = True
+        self.close_up = CloseUp()
         self.prefetched_frame: DecodedFrame | None = None
         self.tiles: list[Tile] = []
         self._person_overlay: PersonOverlay | None = None
@@ -120,6 +126,11 @@ class VideoView(QWidget):
     def show_boxes(self, shown: bool) -> None:
         self.boxes_shown = shown
         self.update()
+
+    def follow_next_part(self) -> None:
+        """Moves the close-up on to the next hand or face, or closes it after the last."""
+        self.close_up.follow_next()
+        self._lay_out()
 
     def next_view(self) -> None:
         scene = self._scene
@@ -233,12 +244,19 @@ class VideoView(QWidget):
         elif footage and frame and frame.image is not None:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(picture.toRect(), frame.image)
+            seconds = footage.middle_of(frame.number)
             has_evidence = self.evidence_layer.draw(painter, tile, footage, frame.number)
             if self._person_overlay and self.boxes_shown and not has_evidence:  # its colours would mislead
                 views = tile.view, self._scene.cameras[0]
-                self._person_overlay.draw(painter, picture, footage.middle_of(frame.number), views)
+                self._person_overlay.draw(painter, picture, seconds, views)
+            if not has_evidence:
+                self._draw_hands(painter, tile, picture, seconds)
             if self._debugging.region and tile.view == self._scene.view:
                 draw_region(painter, self._debugging.region, picture)
+            if tile.view == self._scene.view:
+                if enlarged := self.close_up.draw(painter, QRectF(tile.area), frame.image, seconds):
+                    self._draw_hands(painter, tile, enlarged, seconds)
+                painter.setClipRect(tile.area)
         if footage and (footage.index.warning or footage.index.guessed_rate):
             guess = f"{footage.index.guessed_rate or 0:g} fps is a guess. Press T to set the rate."
             warning = f"{footage.path.name}: {footage.index.warning or guess}"
@@ -248,6 +266,11 @@ class VideoView(QWidget):
             corner = QRect(tile.area.right() - 57, tile.area.top() + 8 + buttons_height, 50, 30)
             draw_label(painter, corner, f"{tile.zoom:.1f}×", Qt.AlignmentFlag.AlignTop, 12)
 
+    def _draw_hands(self, painter: QPainter, tile: Tile, picture: QRectF, seconds: float) -> None:
+        for hands in self._scene.tracks.of_kind(Hands) if self.boxes_shown else ():
+            if hands.is_in(tile.view, self._scene.cameras[0]):
+                draw_hands(painter, picture, hands, seconds)
+
     def _make_tiles(self) -> None:
         pictures = self._scene.media.pictures
         self.tiles = [
@@ -255,15 +278,23 @@ class VideoView(QWidget):
             for view in self._scene.shown
         ]
         self._person_overlay = None
+        self._list_parts()
         self._make_buttons()
 
     def _update_tracks(self) -> None:
         tracks, footage = self._scene.tracks, self._scene.media.first_footage
         orientation = footage.index.orientation if footage else None
         self._person_overlay = PersonOverlay(tracks.boxes, tracks.speaker_links, orientation) if tracks.boxes else None
+        self._list_parts()
         if not self._alignment.sliding:
             self._make_buttons()  # a view may have been confirmed
         self.update()
+
+    def _list_parts(self) -> None:
+        scene, footage = self._scene, self._scene.footage
+        self.close_up.parts = (
+            parts_in(scene.tracks, scene.view, scene.cameras[0], footage.index.orientation) if footage else ()
+        )
 
     def _make_buttons(self) -> None:
         scene, cameras = self._scene, self._scene.cameras
@@ -310,7 +341,8 @@ class VideoView(QWidget):
         lay_out(self.tiles, self.rect())
         for tile in self.tiles:
             if screen := self._player.view_playbacks.get(tile.view):
-                bounds = tile.area.size() * (tile.zoom * self.devicePixelRatioF())
+                zoom = max(tile.zoom, _CLOSE_UP_ZOOM if self.close_up.followed else 1)
+                bounds = tile.area.size() * (zoom * self.devicePixelRatioF())
                 screen.feed.set_bounds((bounds.width(), bounds.height()))
         zoomed = any(tile.zoom > 1 for tile in self.tiles)
         self.setCursor(Qt.CursorShape.OpenHandCursor if zoomed else Qt.CursorShape.ArrowCursor)

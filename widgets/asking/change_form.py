@@ -15,6 +15,7 @@ from cuelens.core.inference.prompts import template_for
 from cuelens.core.inference.setup import MAX_FRAMES, ORDERS, Setup, with_spread_frames
 from cuelens.core.text import count_of
 from cuelens.core.tracks import given
+from cuelens.core.tracks.picture_parts import parts_in
 from cuelens.viewers.common import theme
 from cuelens.viewers.common.basic_widgets import action_button, column, described, label, row
 from cuelens.viewers.state.debugging import DebugState
@@ -93,7 +94,7 @@ class ChangeForm(QFrame):
         self.original = _dropdown("Whose answer", "The run whose answer is tried again")
         self.order = _dropdown("Order", "The order in which the frames are given", map(str.capitalize, ORDERS))
         self.focus = _dropdown("Focus", "Crop the frames to one part, or draw a red box on it", _FOCUS.values())
-        self.target = _dropdown("Focus on", "A person, a region that you drag on the video, or the part zoomed into")
+        self.target = _dropdown("Focus on", "A person, a hand, a face, a region that you drag, or the part zoomed into")
         self.thinking = _dropdown("Thinking", "Whether the model thinks before it answers", _THINKING.values())
         self.frames, self.picked = frames_box(), label(style="muted", wrap=True)
         self.max_tokens = token_limit_box()
@@ -137,7 +138,8 @@ class ChangeForm(QFrame):
         focus, target = list(_FOCUS)[self.focus.currentIndex()], self.target.currentData()
         person = target if isinstance(target, int) else None
         regions = {_DRAWN: self._debugging.region or self._original_setup.region, _ZOOMED: self._zoomed_region()}
-        if focus and setup.frames and person is None and regions.get(target) is None:
+        part = target if isinstance(target, str) and target not in regions else ""
+        if focus and setup.frames and person is None and not part and regions.get(target) is None:
             raise CueLensError(
                 "Drag over the video to draw the region." if target == _DRAWN else "Zoom into the video first (Z)."
             )
@@ -147,6 +149,7 @@ class ChangeForm(QFrame):
             order=ORDERS[self.order.currentIndex()],
             focus=focus,
             person=person,
+            part=part,
             region=regions.get(target),
             prompt=self.prompt.toPlainText() if self.is_prompt_edited else setup.prompt,
             thinking=list(_THINKING)[self.thinking.currentIndex()],
@@ -250,11 +253,13 @@ class ChangeForm(QFrame):
         self.target.clear()
         for number, person in enumerate(tracks.boxes):
             self.target.addItem(person.label, number)
-        for region in (_DRAWN, _ZOOMED):
-            self.target.addItem(region, region)
-        if self._original_setup.focus:
-            original_person = self._original_setup.person
-            self.target.setCurrentIndex(self.target.findData(_DRAWN if original_person is None else original_person))
+        footage, original = scene.footage, self._original_setup
+        parts = parts_in(tracks, scene.view, scene.cameras[0], footage.index.orientation) if footage else []
+        for name in dict.fromkeys(filter(None, [*(part.name for part in parts), original.part, _DRAWN, _ZOOMED])):
+            self.target.addItem(name, name)
+        if original.focus:
+            target = (original.part or _DRAWN) if original.person is None else original.person
+            self.target.setCurrentIndex(self.target.findData(target))
         self._show_differences()
 
     def _follow_marks(self) -> None:

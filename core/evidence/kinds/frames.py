@@ -115,7 +115,7 @@ class SweepPlanner(FramePlanner):
         try:
             plan = plan_inputs(setup, self.question, context.clip, context.benchmark)
         except MissingInput:
-            if setup.pose or setup.person is not None:
+            if setup.pose or setup.follows_track:
                 return []
             raise
         return [PlannedPass(PassRole.OMISSION, omission, PassInputs(plan.recipe, plan.timing))]

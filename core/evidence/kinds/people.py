@@ -8,6 +8,8 @@ from cuelens.core.evidence.masking import bounds_of
 from cuelens.core.evidence.records import FrameMask, Omission, PlannedPass
 from cuelens.core.media.footage import cameras_of
 from cuelens.core.tracks.boxes import BoxTrack
+from cuelens.core.tracks.hand_joints import has_only_hands
+from cuelens.core.tracks.kinds.hands import Hands
 from cuelens.core.workers.errors import MissingInput
 
 from .base import PicturePlanner
@@ -19,7 +21,8 @@ class PersonPlanner(PicturePlanner):
     def omissions(self) -> list[PlannedPass]:
         passes = []
         for name, person in self._people().items():
-            passes += self._following(name, [person_mask(person, time) for time in self._times], name)
+            if not _is_hands(person):
+                passes += self._following(name, [person_mask(person, time) for time in self._times], name)
         return self._checked(passes)
 
     @cached_property
@@ -31,11 +34,16 @@ class PersonPlanner(PicturePlanner):
         width, height = self.footage.index.orientation.size
         return width / height
 
+    def _hands(self) -> list[Hands]:
+        """Returns the tracks of hands that it can use. Hands alone do not say where a whole person is."""
+        return []
+
     def _people(self) -> dict[str, BoxTrack]:
         """Returns the people who have a place in this view's picture. Raises MissingInput if nobody has."""
         tracks, first_view = self.tracks, next(iter(cameras_of(self.context.clip)), 0)
         with_files = zip(tracks.boxes, tracks.boxes_from, strict=True)
         files = [file for person, file in with_files if person.is_in(self.setup.view, first_view)]
+        files += [track.file for track in self._hands() if track.people and track.is_in(self.setup.view, first_view)]
         if guessed := next((file for file in files if not file.verified), None):
             raise MissingInput(
                 f"{self.question.key} has the track {guessed.path.name}, but where it starts is a guess. "
@@ -71,8 +79,11 @@ class PersonPlanner(PicturePlanner):
             raise MissingInput(f"The tracks of {self.question.key} have nobody in the frames seen. Use regions.")
         if self.setup.pose:
             self.notes.append("The stick figure in the corner was not masked.")
-        if any(label.done < 1 for file, label in self.tracks.estimated if file.kind == "pose"):
+        unfinished = {file.kind for file, label in self.tracks.estimated if label.done < 1}
+        if "pose" in unfinished:
             self.notes.append("The estimate of the pose is unfinished, so people are not masked in the later frames.")
+        if Hands.kind in unfinished and self._hands():
+            self.notes.append("The estimate of the hands is unfinished, so it has none in the later frames.")
         return passes
 
 
@@ -100,7 +111,14 @@ class BodyPartPlanner(PersonPlanner):
             self.notes.append(f"These were not found in the frames seen, and so not masked: {', '.join(unseen)}.")
         return self._checked(passes)
 
+    def _hands(self) -> list[Hands]:
+        return self.tracks.of_kind(Hands)
+
     def _masks_by_part(self, person: BoxTrack) -> dict[str, list[FrameMask]]:
         by_frame = [part_masks(person, time, self._aspect) for time in self._times]
-        parts = BODY_PARTS if person.estimated else ("face",)
+        parts = ("left hand", "right hand") if _is_hands(person) else BODY_PARTS if person.estimated else ("face",)
         return {part: [masks.get(part, FrameMask()) for masks in by_frame] for part in parts}
+
+
+def _is_hands(person: BoxTrack) -> bool:
+    return person.estimated is not None and has_only_hands(person.estimated.names)

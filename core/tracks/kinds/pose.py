@@ -68,7 +68,7 @@ class Poses(Track):
 
     @classmethod
     def load(cls, file: TrackFile, clip: Clip, frame_times: Series | None) -> Self:
-        window = _window_of(clip, file)
+        window = window_of(clip, file)
         people = corrected_people(on_the_floor(_read(file, window, frame_times)), file)
         if window:  # an estimate of a long recording has everyone who ever passes
             people = [person for person in people if not person.sighting or in_spans(person.times, [window]).any()]
@@ -93,7 +93,7 @@ class Poses(Track):
     def write_cut(self, request: CutRequest) -> CutFile | None:
         file, clip = self.file, request.clip
         # The file is read again, because `people` have been renamed and moved for showing.
-        people = _aligned(_read(file, _window_of(clip, file), request.frame_times), request.frame_times)
+        people = _aligned(_read(file, window_of(clip, file), request.frame_times), request.frame_times)
         spans = [(start - file.offset, end - file.offset) for start, end in request.spans]
         copy = request.out.with_name(file.path.name)
         is_whole_clip = not (clip.duration or request.encoded_videos)
@@ -101,7 +101,7 @@ class Poses(Track):
         if may_copy and all(in_spans(person.times, spans, _OVERHANG).all() for person in people):
             return CutFile(Path(shutil.copyfile(file.path, copy)))
         frame_counts = {video.frame_count for video in request.encoded_videos}
-        cut_people = [cut for person in people if (cut := _cut_person(person, spans, frame_counts))]
+        cut_people = [cut for person in people if (cut := cut_person(person, spans, frame_counts))]
         if not cut_people:
             return None
         write_pose(request.out, cut_people, request.estimate)
@@ -135,7 +135,8 @@ class Poses(Track):
     @classmethod
     def recognises(cls, path: Path) -> bool:
         if path.suffix.lower() in ARRAY_ENDINGS:
-            return kind_of_table(path) is None
+            label = cls.estimate_in(path)
+            return kind_of_table(path) is None and not (label and label.by == "hands")  # they have a kind of their own
         return path.suffix.lower() != ".json" or egoexo4d.recognises(json_preview.preview(path))
 
     @classmethod
@@ -147,7 +148,7 @@ class Poses(Track):
         return _HEADER_BYTES if path.suffix.lower() in _TEXT_ENDINGS else 0
 
 
-def _window_of(clip: Clip, file: TrackFile) -> TimeWindow | None:
+def window_of(clip: Clip, file: TrackFile) -> TimeWindow | None:
     """Returns the file's own times that the clip covers, if the clip is a window into a longer recording."""
     return None if clip.duration is None else (-file.offset, clip.duration - file.offset)
 
@@ -168,7 +169,7 @@ def _aligned(people: list[PoseTrack], frame_times: Series | None) -> list[PoseTr
     return people if frame_times is None else [person.aligned(frame_times) for person in people]
 
 
-def _cut_person(person: PoseTrack, spans: Sequence[TimeWindow], frame_counts: Collection[int]) -> PoseTrack | None:
+def cut_person(person: PoseTrack, spans: Sequence[TimeWindow], frame_counts: Collection[int]) -> PoseTrack | None:
     """Returns a person's samples in these spans, or None if there are none. `frame_counts` are the cut videos'."""
     inside = in_spans(person.times, spans, min(person.step, 0.1))
     if not inside.any():

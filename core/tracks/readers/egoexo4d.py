@@ -1,5 +1,6 @@
 """Reads Ego-Exo4D's pose annotations: the 3D joints of some of a take's frames, in metres with Z up."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from .raw_pose import RawPose
 _RATE, _DOUBLE_RATE = 30.0, 60.0  # the files state no rate, and automatic annotations are said to count the second
 _MANUAL_STEP = 3  # people annotated every third frame
 _NEAR_THE_END = (0.9, 1.02)  # shares of a video's length
+_FINGERTIP = re.compile(r"(thumb|index|middle|ring|pinky)_4$")
 _JointsByName = dict[str, list[float]]
 
 
@@ -91,5 +93,5 @@ def _joints(path: Path, frame: str, entry: object) -> _JointsByName:
         numbers = [parse_number(str(value)) if isinstance(value, str | int | float) else None for value in values]
         if len(numbers) != 3 or None in numbers:
             raise FileError(path, f"{name[:40]} does not have numbers for x, y and z.", f"frame {frame}")
-        joints[name] = [number or 0.0 for number in numbers]
+        joints[_FINGERTIP.sub(r"\1_tip", name)] = [number or 0.0 for number in numbers]
     return joints

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Sequence
 
-SIDES = ("left", "right")
+from cuelens.core.tracks.hand_joints import SIDES
+
+from .finger_names import find_fingers
+
 _SIDE_MARKS = {"left": ("left", "lft", "lt", "l"), "right": ("right", "rgt", "rt", "r")}
 
 # The words that rigs use for each common name. In each table the best word comes first.
@@ -108,6 +111,8 @@ def find_joints(names: Sequence[str], parents: Sequence[int] | None = None) -> J
             take(side, part, words)
     for part, words in _CENTRE.items():
         take("", part, words)
+    if not any(f"{side}_index_tip" in names for side in SIDES):  # or the fingers have their common names already
+        common |= {name: index for name, index in find_fingers(parsed).items() if index not in common.values()}
     return common
 
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from cuelens.core.tracks.hand_joints import BOTH_HANDS, FINGERS, SIDES
 from cuelens.core.tracks.pose import Points
-
-from .joint_names import SIDES
 
 
 def _names(text: str) -> list[str]:
@@ -37,6 +36,21 @@ _BLAZEPOSE = _names(
 # Halpe and COCO-WholeBody add points after COCO's. SMPL-H, SMPL-X and the smplx package add them after SMPL's.
 _BY_COUNT = {22: _SMPL[:22], 23: XSENS, 24: _SMPL, 26: COCO, 32: _HUMAN36M_RAW, 33: _BLAZEPOSE, 45: _SMPL, 133: COCO}
 _BY_COUNT |= dict.fromkeys((52, 55, 73, 127, 144), _SMPL[:22])
+# The fingers of those that have them, by the position of the first. SMPL's tips are points of its mesh, and come last.
+_SMPL_FINGERS = [
+    f"{side}_{finger}_{joint}"
+    for side in SIDES
+    for finger in ("index", "middle", "pinky", "ring", "thumb")
+    for joint in (1, 2, 3)
+]
+_SMPL_TIPS = [f"{side}_{finger}_tip" for side in SIDES for finger in FINGERS]
+_FINGERS_BY_COUNT = {
+    52: {22: _SMPL_FINGERS},
+    55: {25: _SMPL_FINGERS},
+    73: {22: _SMPL_FINGERS, 63: _SMPL_TIPS},
+    **{count: {25: _SMPL_FINGERS, 66: _SMPL_TIPS} for count in (127, 144)},
+    133: {92: list(BOTH_HANDS[1:21]), 113: list(BOTH_HANDS[22:])},
+}
 BODY_COUNTS = (17, 22, 23, 24, 32, 33)
 _LIMB_BONES = (("hip", "knee"), ("knee", "ankle"), ("shoulder", "elbow"), ("elbow", "wrist"))
 
@@ -54,7 +68,10 @@ def names_for(joints: Points) -> list[str]:
         known = _HUMAN36M if face >= 0.5 * limbs else COCO
     elif count != 33 and known and not _has_limbs(joints, known):  # marker sets have such counts too
         known = []
-    return [*known, *(f"joint_{number}" for number in range(len(known), count))]
+    names = [*known, *(f"joint_{number}" for number in range(len(known), count))]
+    for first, fingers in _FINGERS_BY_COUNT.get(count, {}).items() if known else ():
+        names[first : first + len(fingers)] = fingers
+    return names
 
 
 def are_rotations(joints: Points) -> bool:

@@ -5,9 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
+from cuelens.core.tracks.hand_joints import SIDES
 from cuelens.core.tracks.pose import Points
 
-from .joint_names import SIDES, JointPositions, marked_side
+from .joint_names import JointPositions, marked_side
 
 _Limb = tuple[int, int, int]  # such as hip, knee and ankle
 _MOST_CANDIDATES = 16  # how many pairs of bones are tried as limbs

@@ -1,0 +1,171 @@
+"""Decides whose each hand is, and whether it is their left or their right.
+
+Evidence is in log odds, against a hand that belongs to nobody in the picture. It comes from the network's own opinion
+of the side, from the wrists of the bodies, and in first-person video from where the arm enters the picture.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from cuelens.core.estimating.pose.geometry import contains
+
+from .landmarks import HandLandmarks, HandTracklet
+from .owners import Arms, Owner
+
+_CHUNK_SECONDS = 1 / 6  # the evidence of neighbouring frames is not independent, so it is counted once for so long
+_SHORTEST, _SHORTEST_ALONE = 0.12, 0.3  # seconds that a hand must be followed for: at a wrist, and at none
+_MIN_SCORE, _MAX_DOUBT = 0.7, 0.02  # of a tracklet as a whole
+_CLEAR_SCORE, _LARGE = 0.92, 250  # the second is in pixels a metre. A lamp or a flower can pass for a small, dim hand
+_REACH = 0.95  # metres from a shoulder, with room for a hand that is near the camera
+_SIZES = (0.4, 3.0)  # a hand's scale over its body's
+_SWITCH, _SWITCH_AT_OTHER_HAND = 60.0, 6.0  # the evidence that it takes to believe that a tracklet changed hands
+_WEAK = 1.8  # evidence for each chunk, which may be overruled because the side is taken
+_GOOD = 1.3  # evidence for each chunk: a wrist that is seen there, or a network that is sure of the side
+_STRANGERS = 3  # the most people of whom only hands are seen
+
+Samples = dict[int, HandLandmarks]
+Person = Owner | int  # a number stands for someone whose body is not seen. In first-person video, 0 is the wearer
+
+
+class _Piece(NamedTuple):
+    """A part of a tracklet that is one hand throughout."""
+
+    samples: Samples
+    people: Sequence[Owner | None]
+    evidence: np.ndarray  # (people, 2): the mean over its chunks, for each person's left and right
+    chunks: int
+
+
+class HandAssigner:
+    """Shares a video's hands out among its people. Frames are `step` seconds apart, in a picture of this `size`."""
+
+    def __init__(self, owners: Sequence[Owner], step: float, size: tuple[int, int], is_first_person: bool) -> None:
+        self._owners, self._step, self._size, self._is_first_person = owners, step, size, is_first_person
+
+    def assign(self, tracklets: Sequence[HandTracklet], seconds: float) -> dict[Person, tuple[Samples, Samples]]:
+        """Returns each person's left and right hand. `seconds` is how much of the video is searched."""
+        real = [tracklet for tracklet in tracklets if _is_real(tracklet) and not self._is_head(tracklet)]
+        in_frame = defaultdict(list)
+        for tracklet in real:
+            for position, hand in tracklet.samples.items():
+                in_frame[position].append(hand)
+        pieces = [piece for tracklet in real for piece in self._pieces(tracklet, in_frame)]
+        hands: dict[Person, tuple[Samples, Samples]] = defaultdict(lambda: ({}, {}))
+        placed: dict[int, list[HandLandmarks]] = defaultdict(list)
+        for piece in sorted(pieces, key=lambda piece: -piece.evidence.max() * math.sqrt(piece.chunks)):
+            overlaps = [any(map(hand.overlaps, placed[position])) for position, hand in piece.samples.items()]
+            for person, side in self._choices(piece, lies_on_other=np.mean(overlaps) > 0.5):
+                taken = hands[person][side]
+                free = {position: hand for position, hand in piece.samples.items() if position not in taken}
+                if len(free) > len(piece.samples) / 2:
+                    if self._is_believed(piece, person, side, len(free), seconds):
+                        taken.update(free)
+                        for position, hand in free.items():
+                            placed[position].append(hand)
+                    break
+        return {person: both for person, both in hands.items() if any(both)}
+
+    def _is_believed(self, piece: _Piece, person: Person, side: int, frames: int, seconds: float) -> bool:
+        """Returns whether a piece is a hand. One that is at no wrist must last, and if it is nobody's be clear too."""
+        row = piece.people.index(person) if isinstance(person, Owner) else 0
+        is_at_wrist = piece.evidence[row, side] - piece.evidence[0, side] >= _GOOD
+        if frames * self._step < min(_SHORTEST if is_at_wrist else _SHORTEST_ALONE, seconds / 2):
+            return False
+        score, scale = np.median([(hand.score, hand.pixels_per_metre) for hand in piece.samples.values()], axis=0)
+        return bool(row or score >= _CLEAR_SCORE or scale >= _LARGE)
+
+    def _is_head(self, tracklet: HandTracklet) -> bool:
+        """Returns whether a tracklet mostly follows a head, which it may begin to before that person is found."""
+        pairs = (
+            (owner.arms[at], tracklet.samples[at])
+            for owner in self._owners
+            for at in owner.arms.keys() & tracklet.samples
+        )
+        on_head = sum(arms.is_head(hand) for arms, hand in pairs)
+        return on_head > 0.3 * sum(hand.doubt is not None for hand in tracklet.samples.values())
+
+    def _choices(self, piece: _Piece, lies_on_other: bool) -> Iterator[tuple[Person, int]]:
+        """Yields the hands that a piece may be, the likeliest first. It is none if all of them are taken.
+
+        One that lies on another hand may be that hand again, or its arm, and so needs good evidence.
+        """
+        evidence = piece.evidence
+        order = [divmod(int(index), 2) for index in np.argsort(-evidence, axis=None, kind="stable")]
+        least = max(evidence.max() - _WEAK, _GOOD if lies_on_other else -np.inf)
+        for row, side in order:
+            is_credible = row == order[0][0] or not row or evidence[row, side] >= _GOOD  # if it is another person's
+            if evidence[row, side] >= least and is_credible:
+                yield piece.people[row] or 0, side
+        if piece.people[order[0][0]] is None and not lies_on_other and not self._is_first_person:
+            yield from ((stranger, order[0][1]) for stranger in range(1, _STRANGERS))
+
+    def _pieces(self, tracklet: HandTracklet, in_frame: dict[int, list[HandLandmarks]]) -> Iterator[_Piece]:
+        """Cuts a tracklet where it passed from one hand to another."""
+        chunks: dict[int, Samples] = defaultdict(dict)
+        for position, hand in tracklet.samples.items():
+            chunks[position // max(1, round(_CHUNK_SECONDS / self._step))][position] = hand
+        owners = [owner for owner in self._owners if not owner.arms.keys().isdisjoint(tracklet.samples)]
+        evidence = np.array([self._evidence(chunk, owners) for chunk in chunks.values()])
+        costs = [_SWITCH_AT_OTHER_HAND if _meets_other_hand(chunk, in_frame) else _SWITCH for chunk in chunks.values()]
+        path, parts = _best_path(evidence.reshape(len(chunks), -1), costs), list(chunks.values())
+        for run in np.split(np.arange(len(path)), np.flatnonzero(np.diff(path)) + 1):
+            samples = {position: hand for index in run for position, hand in parts[index].items()}
+            yield _Piece(samples, [None, *owners], evidence[run].mean(axis=0), len(run))
+
+    def _evidence(self, chunk: Samples, owners: Sequence[Owner]) -> np.ndarray:
+        """Returns the evidence that a hand is the left or the right one of nobody, and then of each of the owners."""
+        rightness = float(np.mean(logit(np.clip([hand.rightness for hand in chunk.values()], 0.05, 0.95))))
+        sides = np.array([-0.5, 0.5])
+        weight = 2.4 if self._is_first_person else 0.0 if owners else 0.8  # unnamed video may be first-person too
+        rows = [weight * sides * float(np.mean([self._enters_from_right(hand) for hand in chunk.values()]))]
+        for owner in owners:
+            fits = [self._fit(hand, owner.arms[at]) for at, hand in chunk.items() if at in owner.arms]
+            rows.append(np.mean(fits, axis=0) if fits else np.zeros(2))
+        return np.asarray(np.array(rows) + sides * rightness)
+
+    def _fit(self, hand: HandLandmarks, arms: Arms) -> np.ndarray:
+        """Returns the evidence that a hand is at the end of a person's left arm, and of their right."""
+        wrist, scale = hand.points[0, :2], arms.pixels_per_metre
+        apart = np.linalg.norm(arms.wrists - wrist, axis=1) / max(scale, hand.pixels_per_metre)
+        if_seen = np.maximum(2.5 - (apart / 0.1) ** 2 / 2, -1.5)
+        # A hand in first-person video is the wearer's unless it is plainly a bystander's.
+        if_unseen = -1.5 if self._is_first_person else np.maximum(1 - (apart / 0.3) ** 2 / 2, 0.2)
+        is_possible = np.linalg.norm(arms.shoulders - wrist, axis=1) < _REACH * scale
+        is_possible &= _SIZES[0] < hand.pixels_per_metre / scale < _SIZES[1] and contains(
+            arms.panel, hand.centre, 0.03 * scale
+        )
+        return np.where(is_possible, arms.confidence * if_seen + (1 - arms.confidence) * if_unseen, -3.0)
+
+    def _enters_from_right(self, hand: HandLandmarks) -> float:
+        """Returns -1 to 1 for a forearm that leads to the picture's left or right, or 0 if it is no wearer's."""
+        wrist, width = hand.points[0, :2], self._size[0]
+        back = (wrist - hand.centre) / max(math.dist(wrist, hand.centre), 1e-6)
+        elbow = wrist[0] + 0.15 * hand.pixels_per_metre * back[0]
+        return math.tanh(4 * (elbow / width - 0.5)) if back[1] > (-0.5 if self._is_first_person else 0.4) else 0.0
+
+
+def _is_real(tracklet: HandTracklet) -> bool:
+    checked = [hand for hand in tracklet.samples.values() if hand.doubt is not None]
+    score, doubt = np.median([(hand.score, hand.doubt or 0.0) for hand in checked], axis=0)
+    return bool(score >= _MIN_SCORE and doubt <= _MAX_DOUBT)
+
+
+def _meets_other_hand(chunk: Samples, in_frame: dict[int, list[HandLandmarks]]) -> bool:
+    return any(other is not hand and other.is_near(hand.centre) for at, hand in chunk.items() for other in in_frame[at])
+
+
+def _best_path(evidence: np.ndarray, costs: Sequence[float]) -> np.ndarray:
+    """Returns the likeliest state at each step by Viterbi's algorithm. `costs` are those of changing state there."""
+    totals, states, origins = np.zeros(evidence.shape[1]), np.arange(evidence.shape[1]), []
+    for row, cost in zip(evidence, costs, strict=True):
+        origins.append(np.where(totals >= totals.max() - cost, states, totals.argmax()))
+        totals = np.maximum(totals, totals.max() - cost) + row
+    path = [int(totals.argmax())]
+    for origin in origins[:0:-1]:
+        path.append(int(origin[path[-1]]))
+    return np.array(path[::-1])

@@ -1,0 +1,219 @@
+"""Finds hands a few times a second, and follows each from frame to frame, forwards and backwards."""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cuelens.core.estimating.faces.networks import Pyramid
+from cuelens.core.estimating.pose.geometry import Crop, contains
+from cuelens.core.estimating.pose.shots import CutDetector, is_blank, thumbnail_of
+from cuelens.core.media.orientation import Picture
+from cuelens.core.tracks.pose import UNSURE, Points
+
+from .landmarks import HandLandmarks, HandTracklet, upward_crop
+from .networks import HandNetworks, HandSquare
+from .owners import Arms, OwnerTracker, tiles_of
+
+_SEARCH_SECONDS = 1 / 6  # between the frames in which bodies are measured, hands checked, and new ones looked for
+_BACK_SECONDS = 1.0  # for which a new hand is followed backwards
+_HEAD_SEARCHES = 3  # new people are looked for in every so many searches
+_MISSED_SECONDS, _HIDDEN_SECONDS = 0.07, 0.4  # for which a hand is looked for after it is lost: alone, and at another
+_MIN_SCORE = 0.5  # of a hand that is followed
+_MIN_FIRST_SCORE, _MIN_SCORE_AT_WRIST = 0.8, 0.6  # of a new one
+_MIN_ROUGH_SCORE = 0.1  # in a crop that may fit the hand badly
+_MIN_PALM_SCORE = 0.25  # low, since the landmark network has the last word
+_MAX_FIRST_DOUBT = 0.015  # metres
+_MIN_PIXELS_PER_METRE = 90  # a smaller hand has fingers under two pixels wide
+_PALMS_TRIED = 3  # in one crop
+_WRIST_CROP, _HAND_CROP = 0.7, 0.25  # metres across, for the palm detector and for the landmark network
+_TO_KNUCKLES = 0.07  # metres from the wrist
+_AT_WRIST = 0.12  # metres from a body's wrist within which a hand's wrist is the same one
+
+
+@dataclass(eq=False)
+class _RecentFrame:
+    """A recent frame, with the hands that have been found in it."""
+
+    position: int
+    picture: Pyramid
+    hands: list[HandLandmarks] = field(default_factory=list)
+    people: Sequence[Arms] = ()  # if it is searched
+
+    def can_take(self, hand: HandLandmarks) -> bool:
+        """Returns whether a hand is new here, large enough to show fingers, and for a good part in the picture."""
+        inside = ((hand.points[:, :2] >= 0) & (hand.points[:, :2] <= self.picture.size)).all(axis=1)
+        is_in_view = hand.pixels_per_metre >= _MIN_PIXELS_PER_METRE and inside.mean() >= 0.4
+        is_taken = any(map(hand.coincides, self.hands)) or any(arms.is_head(hand) for arms in self.people)
+        return bool(is_in_view) and not is_taken
+
+
+class HandTracker:
+    """Collects the hands and the people of a video. Give `add` its frames in order, `step` seconds apart."""
+
+    def __init__(self, networks: HandNetworks, step: float, is_first_person: bool) -> None:
+        self.tracklets: list[HandTracklet] = []
+        self.shots: dict[int, int] = {}  # the number of each position's shot
+        self.people = OwnerTracker(networks.bodies)
+        self._networks, self._step, self._is_first_person = networks, step, is_first_person
+        self._search_every = max(1, round(_SEARCH_SECONDS / step))
+        self._recent: deque[_RecentFrame] = deque(maxlen=max(2, round(_BACK_SECONDS / step)))
+        self._followed: list[HandTracklet] = []
+        self._cuts = CutDetector()
+        self._shot, self._shot_start = 0, 0
+
+    def add(self, position: int, picture: Picture, is_last: bool = False) -> None:
+        """Takes the frame at a position in the search. One that does not follow the last begins a new shot."""
+        thumbnail = thumbnail_of(picture)
+        if self._cuts.is_cut(thumbnail) or (self._recent and self._recent[-1].position != position - 1):
+            self._shot, self._shot_start, self._followed = self._shot + 1, position, []
+            self._recent.clear()
+        self.shots[position] = self._shot
+        frame = _RecentFrame(position, Pyramid(picture))
+        searches, since_search = divmod(position - self._shot_start, self._search_every)
+        is_searched = (is_last or not since_search) and not is_blank(thumbnail)
+        if is_searched:
+            tiles = tiles_of(frame.picture.size) if searches % _HEAD_SEARCHES == 0 else ()
+            frame.people = self.people.update(picture, position, self._shot, tiles)
+        self._follow(frame, is_searched)
+        if is_searched:
+            for hand in self._new_hands(frame, searches):
+                self._begin(frame, hand)
+        self._recent.append(frame)
+
+    def _follow(self, frame: _RecentFrame, is_checked: bool) -> None:
+        """Follows each hand into a frame, the clearest first."""
+        latest = {tracklet: next(reversed(tracklet.samples.items())) for tracklet in self._followed}
+        waiting = sorted(latest, key=lambda tracklet: (latest[tracklet][0], tracklet.clearness))
+        self._followed = []
+        while waiting:
+            tracklet = waiting.pop()
+            others = [latest[other][1] for other in waiting]
+            if self._extend(tracklet, frame, latest[tracklet][0], others, is_checked):
+                self._followed.append(tracklet)
+
+    def _extend(
+        self, tracklet: HandTracklet, frame: _RecentFrame, end: int, others: Sequence[HandLandmarks], is_checked: bool
+    ) -> bool:
+        """Looks for a hand in a frame beyond its sample at the position `end`, and returns False once it is lost.
+
+        `others` are where hands were last seen that have not yet been followed into this frame.
+        """
+        last, away = tracklet.samples[end], frame.position - end
+        before = tracklet.samples.get(end - away) if abs(away) == 1 else None
+        touching = [other for other in (*frame.hands, *others) if other.is_near(last.centre)]
+        for square in self._squares(frame, last, before, touching):
+            hand = self._networks.landmarks(square)
+            has_jumped = any(hand.distance_to(other) < 0.5 * hand.distance_to(last) for other in touching)
+            keeps_size = 0.6 < hand.pixels_per_metre / last.pixels_per_metre < 1.6
+            if hand.score >= _MIN_SCORE and keeps_size and not has_jumped and frame.can_take(hand):
+                hand = self._networks.checked(square, hand) if is_checked else hand
+                frame.hands.append(hand)
+                tracklet.add(frame.position, hand)
+                return True
+        return abs(away) * self._step <= (_HIDDEN_SECONDS if touching else _MISSED_SECONDS)
+
+    def _squares(
+        self, frame: _RecentFrame, last: HandLandmarks, before: HandLandmarks | None, touching: Sequence[HandLandmarks]
+    ) -> Iterator[HandSquare]:
+        """Yields the squares in which to look for a hand, the likeliest first."""
+        networks, picture = self._networks, frame.picture
+        crop = _moved(last.next_crop, 0.7 * (last.centre - before.centre)) if before else last.next_crop
+        is_second = any(other in frame.hands for other in touching)
+        if not is_second:
+            yield networks.square(picture, crop)
+        if touching:
+            away = last.centre - touching[0].centre
+            aside = _moved(crop, 0.06 * crop.side * away / max(float(np.linalg.norm(away)), 1e-6))
+            yield networks.square(picture, aside, touching, last)
+            if is_second:
+                yield networks.square(picture, aside)
+        else:  # it may have moved further than its crop reaches
+            yield networks.square(picture, crop._replace(side=1.4 * crop.side))
+
+    def _begin(self, frame: _RecentFrame, hand: HandLandmarks) -> None:
+        """Starts to follow a new hand, after following it back through the frames in which it was missed."""
+        tracklet = HandTracklet()
+        tracklet.add(frame.position, hand)
+        frame.hands.append(hand)
+        for earlier in reversed(self._recent):
+            is_checked = (frame.position - earlier.position) % self._search_every == 0
+            if not self._extend(tracklet, earlier, min(tracklet.samples), (), is_checked):
+                break
+        tracklet.samples = dict(sorted(tracklet.samples.items()))
+        self.tracklets.append(tracklet)
+        self._followed.append(tracklet)
+
+    def _new_hands(self, frame: _RecentFrame, searches: int) -> Iterator[HandLandmarks]:
+        """Yields the hands that are not yet followed: at people's wrists, and then anywhere."""
+        picture, people, tiles = frame.picture, frame.people, tiles_of(frame.picture.size)
+        is_thorough = searches % _HEAD_SEARCHES == 0
+        for arms in people:
+            for side in (0, 1):
+                if _lacks_hand(arms, side, frame) and (hand := self._hand_at_wrist(frame, arms, side)):
+                    yield hand
+        whole = [Crop.whole(picture.size)]
+        if people and not self._is_first_person:
+            crops = whole if is_thorough and len(frame.hands) < 2 * len(people) else []
+        else:
+            crops = list(dict.fromkeys([*whole, *tiles, *_details_of(picture.size, searches)]))
+        for crop in crops:
+            if people or len(frame.hands) < 2 or (is_thorough and crop in tiles):
+                yield from self._hands_in(frame, crop)
+
+    def _hand_at_wrist(self, frame: _RecentFrame, arms: Arms, side: int) -> HandLandmarks | None:
+        """Looks where a wrist that is seen puts the hand, and then for a palm anywhere near."""
+        wrist, knuckles, scale = arms.wrists[side], arms.knuckles[side], arms.pixels_per_metre
+        way = (knuckles - wrist) / max(math.dist(knuckles, wrist), 1e-6)
+        crop, hand = upward_crop(wrist + _TO_KNUCKLES * scale * way, _HAND_CROP * scale, way), None
+        if touching := [other for other in frame.hands if other.is_near(knuckles)]:
+            if math.dist(touching[0].points[0, :2], arms.wrists[1 - side]) < _AT_WRIST * scale:  # their other hand
+                beside = _moved(touching[0].next_crop._replace(angle=crop.angle), wrist - arms.wrists[1 - side])
+                hand = self._verified(frame, beside, _MIN_SCORE_AT_WRIST, touching)
+        elif arms.confidence[side] >= UNSURE:
+            hand = self._verified(frame, crop, _MIN_SCORE_AT_WRIST)
+        return hand or next(self._hands_in(frame, crop._replace(side=_WRIST_CROP * scale)), None)
+
+    def _hands_in(self, frame: _RecentFrame, crop: Crop) -> Iterator[HandLandmarks]:
+        for palm in self._networks.palms(frame.picture, crop, _MIN_PALM_SCORE)[:_PALMS_TRIED]:
+            is_known = any(math.dist(palm.crop[:2], hand.next_crop[:2]) < 0.12 * palm.crop.side for hand in frame.hands)
+            if not is_known and (hand := self._verified(frame, palm.crop, _MIN_FIRST_SCORE)):
+                yield hand
+
+    def _verified(
+        self, frame: _RecentFrame, crop: Crop, min_score: float, hidden: Sequence[HandLandmarks] = ()
+    ) -> HandLandmarks | None:
+        """Returns the hand in a crop, if it is new and is found alike in its own crop and in that's mirror image."""
+        networks = self._networks
+        rough = networks.landmarks(networks.square(frame.picture, crop, hidden))
+        if rough.score < _MIN_ROUGH_SCORE or not frame.can_take(rough):
+            return None
+        square = networks.square(frame.picture, rough.next_crop, hidden, rough)
+        if (hand := networks.landmarks(square)).score < _MIN_SCORE:
+            return None
+        hand = networks.checked(square, hand)
+        is_sure = hand.score >= min_score and (hand.doubt or 0) <= _MAX_FIRST_DOUBT
+        return hand if is_sure and frame.can_take(hand) else None
+
+
+def _moved(crop: Crop, pixels: Points) -> Crop:
+    return crop._replace(x=crop.x + float(pixels[0]), y=crop.y + float(pixels[1]))
+
+
+def _details_of(size: tuple[int, int], searches: int) -> Sequence[Crop]:
+    """Returns smaller crops, in which a hand that holds something stands out more. Each search gets others."""
+    side = 0.6 * min(size)
+    across, down = (np.linspace(side / 2, length - side / 2, math.ceil(length / side / 0.7 - 0.43)) for length in size)
+    crops = [Crop(x, y, side) for y in down[::-1].tolist() for x in across.tolist()]
+    return crops[searches % 2 :: 2][:4]
+
+
+def _lacks_hand(arms: Arms, side: int, frame: _RecentFrame) -> bool:
+    """Returns whether a person's hand may be in view, and no hand that is followed is at its wrist."""
+    knuckles, scale = arms.knuckles[side], arms.pixels_per_metre
+    if scale < _MIN_PIXELS_PER_METRE or not contains(arms.panel, knuckles, 0.08 * scale):
+        return False
+    distances = (np.linalg.norm(arms.wrists - hand.points[0, :2], axis=1) for hand in frame.hands)
+    return not any(each[side] < _AT_WRIST * scale and each.argmin() == side for each in distances)

@@ -1,0 +1,122 @@
+"""Gives estimated hands to the estimated bodies that they are on, from where both lie in the picture."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .boxes import BoxTrack
+from .face_links import boxes_at, nearest
+from .hand_joints import BOTH_HANDS, SIDES, STRANGER, WEARER, by_side
+from .pose import PoseTrack, Sighting
+
+_IN_BOX, _AT_GUESSED_WRIST = 0.15, 0.1  # the evidence that a hand is a body's. At a wrist that is seen, it is 1
+_LEAST_EVIDENCE = 0.08
+
+
+class _HandRun(NamedTuple):
+    """One hand, for as long as it is seen without a break."""
+
+    hands: PoseTrack
+    side: int
+    rows: NDArray[np.int64]
+
+
+def runs_of(hands: PoseTrack, side: int) -> list[NDArray[np.int64]]:
+    """Returns the numbers of the samples that have one hand, for each stretch in which it is there without a break."""
+    rows = np.flatnonzero(np.isfinite(by_side(hands.joints)[:, side, 0, 0]))
+    breaks = (np.diff(rows) > 1) | (np.diff(hands.times[rows]) > hands.longest_step)
+    return np.split(rows, np.flatnonzero(breaks) + 1) if len(rows) else []
+
+
+def named_after_bodies(people: Sequence[PoseTrack], bodies: Sequence[PoseTrack]) -> list[PoseTrack]:
+    """Returns hands under the labels of the bodies that they are on, and then those that are on none.
+
+    So hands are joined and parted as their people are. The wearer's are never a body's.
+    """
+    by_body: dict[int, list[_HandRun]] = defaultdict(list)
+    others = [hands for hands in people if hands.label == WEARER]
+    taken: dict[tuple[int, int], set[float]] = defaultdict(set)  # the times at which a body's side has a hand
+    strangers = 0
+    for hands in (hands for hands in people if hands.label != WEARER):
+        runs = [_HandRun(hands, side, rows) for side in range(len(SIDES)) for rows in runs_of(hands, side)]
+        evidence = np.array([[_evidence(run, body) for body in bodies] for run in runs]).reshape(-1, len(bodies))
+        usual = np.average(np.nan_to_num(evidence), axis=0, weights=[len(run.rows) for run in runs]) if runs else 0
+        left_over = []
+        # What the person's other hands fit counts too, but only for a body that is there.
+        for run, fits in zip(runs, np.nan_to_num(evidence + 0.5 * usual), strict=True):
+            body, times = int(fits.argmax()), hands.times[run.rows].tolist()
+            if fits[body] >= _LEAST_EVIDENCE and taken[body, run.side].isdisjoint(times):
+                by_body[body].append(run)
+                taken[body, run.side].update(times)
+            else:
+                left_over.append(run)
+        if left_over:
+            strangers += 1
+            others.append(_joined(left_over, stranger_label(strangers)))
+    return [_joined(by_body[body], bodies[body].label) for body in sorted(by_body)] + others
+
+
+def named_after_faces(people: Sequence[PoseTrack], others: Sequence[BoxTrack]) -> list[PoseTrack]:
+    """Returns hands under the label of the face that is in their box, for a clip that has people but no bodies.
+
+    Where that is unclear they are a stranger's, so that they are not taken for someone else's of the same number.
+    """
+    faces, strangers = [other for other in others if other.is_placed], count(1)
+    named: list[PoseTrack] = []
+    for hands in people:
+        assert hands.sighting
+        boxes, shares = hands.sighting.boxes, []
+        for face in faces:
+            middles = boxes_at(face, hands.times).reshape(-1, 2, 2).mean(axis=1)
+            shares.append(float(((middles >= boxes[:, :2]) & (middles <= boxes[:, 2:])).all(axis=1).mean()))
+        best, second = sorted([0.0, 0.0, *shares])[:-3:-1]
+        label = faces[shares.index(best)].label if best > max(0.2, 2 * second) else ""
+        if not label or any(label == each.label for each in named):
+            label = stranger_label(next(strangers))
+        named.append(hands if hands.label == WEARER else replace(hands, label=label))
+    return named
+
+
+def stranger_label(number: int) -> str:
+    """Returns the label of the nth person, from 1, of whom only the hands are seen."""
+    return f"{STRANGER} {number}" if number > 1 else STRANGER
+
+
+def _evidence(run: _HandRun, body: PoseTrack) -> float:
+    """Returns how well a hand fits a body while that is there, or NaN if it never is."""
+    assert run.hands.sighting and body.sighting
+    times, wrist = run.hands.times[run.rows], f"{SIDES[run.side]}_wrist"
+    samples = nearest(body.times, times)
+    is_there = np.abs(body.times[samples] - times) <= body.longest_step
+    if wrist not in body.names or not is_there.any():
+        return np.nan
+    points, samples = by_side(run.hands.sighting.points)[run.rows[is_there], run.side], samples[is_there]
+    joint, boxes, middles = body.names.index(wrist), body.sighting.boxes[samples], points.mean(axis=1)
+    apart = np.linalg.norm(body.sighting.points[samples, joint] - points[:, 0], axis=1)
+    is_at_wrist = apart < 0.7 * np.linalg.norm(np.ptp(points, axis=1), axis=1)
+    is_in_box = ((middles >= boxes[:, :2]) & (middles <= boxes[:, 2:])).all(axis=1)
+    at_wrist = np.where(body.unsure(wrist)[samples], _AT_GUESSED_WRIST, 1.0)
+    return float((is_at_wrist * at_wrist + is_in_box * _IN_BOX).mean())
+
+
+def _joined(runs: Sequence[_HandRun], label: str) -> PoseTrack:
+    times = np.unique(np.concatenate([run.hands.times[run.rows] for run in runs]))
+    joints, points = (np.full((len(times), len(BOTH_HANDS), axes), np.nan, np.float32) for axes in (3, 2))
+    confidence = np.zeros(joints.shape[:2], np.float32)
+    for hands, side, rows in runs:
+        assert hands.sighting
+        sources = hands.joints, hands.sighting.points, hands.sighting.confidence
+        for new, old in zip((joints, points, confidence), sources, strict=True):
+            by_side(new)[times.searchsorted(hands.times[rows]), side] = by_side(old)[rows, side]
+    return replace(runs[0].hands, times=times, joints=joints, label=label, sighting=hands_sighting(confidence, points))
+
+
+def hands_sighting(confidence: NDArray[np.float32], points: NDArray[np.float32]) -> Sighting:
+    """Returns the sighting of a person's hands, with a box around both. Every sample must have at least one."""
+    boxes = np.concatenate([np.nanmin(points, axis=1), np.nanmax(points, axis=1)], axis=1).clip(0, 1)
+    return Sighting(confidence, points, boxes, np.full(len(points), np.nan, np.float32))
