@@ -9,8 +9,10 @@ from cuelens.core.errors import CueLensError
 from .startup import application
 
 if TYPE_CHECKING:
-    from cuelens.core.analysis.table import ResultTable
-    from cuelens.core.export.exporting import Draw
+    from cuelens.core.analysis.table import Bar, ResultTable
+    from cuelens.core.cases import CaseSummary
+    from cuelens.core.export.exporting import ExportRequest
+    from cuelens.core.export.output import Progress
 
 
 def save_chart(tables: Sequence["ResultTable"], path: Path) -> None:
@@ -24,12 +26,20 @@ def save_chart(tables: Sequence["ResultTable"], path: Path) -> None:
     save_picture(min(filled, key=lambda table: (not table.chart, table.is_prose)), path)
 
 
-def start_drawing() -> "Draw":
-    """Returns the function that draws movies and figures."""
-    _start("dark")
-    from cuelens.widgets.render.drawing import draw
+def chart_svgs(charts: Sequence["ResultTable | Sequence[Bar]"]) -> list[list[bytes]]:
+    """Returns each table's chart, or card's bars, as a light and a dark SVG."""
+    _start("light")
+    from cuelens.widgets.compare.pictures import chart_svg
 
-    return draw
+    return [[chart_svg(chart, name) for name in ("light", "dark")] for chart in charts]
+
+
+def draw(request: "ExportRequest", cases: Sequence["CaseSummary"], progress: "Progress" = lambda _: None) -> list[str]:
+    """Writes a figure or a movie, and returns warnings."""
+    _start("dark")
+    from cuelens.widgets.render import drawing
+
+    return drawing.draw(request, cases, progress)
 
 
 def _start(theme_name: str) -> None:

@@ -65,7 +65,10 @@ class AnalysisResult(Mapping[str, "list[JsonEntry]"]):
 
     def save_chart(self, path: FileName, table: str | None = None) -> None:
         """Saves a table's chart or heat map as .png or .svg. Without a name, it takes the first that has a chart."""
-        offscreen.save_chart(self._called(table) if table else self.tables, Path(path).expanduser())
+        from .drawing import figures_only, in_other_process
+
+        tables = list(map(figures_only, self._called(table) if table else self.tables))
+        in_other_process(offscreen.save_chart, tables, Path(path).expanduser())
 
     def _called(self, name: str | None) -> "list[ResultTable]":
         if name is not None and name not in list(self):

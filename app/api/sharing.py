@@ -5,7 +5,6 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal
 
-from cuelens.app import offscreen
 from cuelens.core.study import Study
 
 from .arguments import FileName, Names, Time, check_choice, name_of, names_in, paths_in, seconds_in
@@ -62,6 +61,8 @@ class SharingMethods(Study):
         from cuelens.core.evidence.records import EvidenceKind
         from cuelens.core.export import exporting
 
+        from .drawing import draw
+
         check_choice("form", form, ("questions", "chat"))
         for kind in names_in(by):
             check_choice("by", kind, EvidenceKind)
@@ -86,9 +87,7 @@ class SharingMethods(Study):
         exporting.check(self, request)
         sentences = exporting.describe(self, request)
         if not dry_run:
-            for warning in exporting.export(
-                self, request, draw=offscreen.start_drawing() if request.is_drawn else None
-            ):
+            for warning in exporting.export(self, request, draw=draw):
                 warn(warning)
         return sentences
 

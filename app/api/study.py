@@ -12,9 +12,10 @@ from .sharing import SharingMethods
 from .showing import WindowMethods
 from .tables import TableMethods
 from .tiers import TierMethods
-from .tracks import TrackMethods
+from .tracks import TrackMethods, measuring_signals_first
 
 
+@measuring_signals_first
 class OpenStudy(
     TableMethods,
     TrackMethods,

@@ -1,16 +1,24 @@
 """`add_track`, by which a script puts its own signals and spans, or any track file, on a clip's timeline."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import getmembers, isfunction, signature
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from cuelens.core.query.track_fields import may_use_fields
 from cuelens.core.study import Study
 from cuelens.core.text import count_of
+from cuelens.core.workers.progress import ProgressReporter
 
+from .progress import reporting
 from .warning import warn
 
 if TYPE_CHECKING:
     from cuelens.core.clips.naming import ClipName
+
+_Methods = TypeVar("_Methods", bound=type[Study])
 
 
 class TrackMethods(Study):
@@ -30,7 +38,7 @@ class TrackMethods(Study):
         """Puts signals or spans on a clip's timeline, and measures them for findings.
 
         `clip` is a clip's name, its video, or one of its questions' ids or dicts. With None, the table's column `clip`
-        or `video` says whose each row is.
+        or `video` says whose each row is. What is given for a question and a run holds for that question only.
 
         `table` is a DataFrame, a list of dicts or a dict of columns, with `time` or `frame` and columns of numbers, or
         with `start`, `end` and `label`. It may also be an array with a value or a label for each frame, a pair of
@@ -56,4 +64,28 @@ class TrackMethods(Study):
         if guessed := [track for track in added.values() if not track.is_aligned]:
             where = count_of(len(guessed), "clip")
             warn(f"The track's offset or rate is a guess for {where}. Confirm or correct it in the window's Tracks.")
-        measure_signals(self, list(added), warn)
+        measure_signals(self, ProgressReporter(warn=warn), list(added))
+
+
+def measuring_signals_first(methods: _Methods) -> _Methods:
+    """Makes each method that takes a query bring the fields of signals and spans up to date, if it may use them.
+
+    An import, an undo, a rename or an edit in the window blanks those, and a query would then miss their questions.
+    """
+
+    def wrapped(method: Callable[..., Any], gives_fields: bool) -> Callable[..., Any]:
+        @wraps(method)
+        def call(study: Study, /, *arguments: Any, **keywords: Any) -> Any:
+            if (gives_fields or may_use_fields([*arguments, *keywords.values()])) and not study.db.in_transaction:
+                from cuelens.core.measuring.job import measure_signals
+
+                with reporting() as reporter:
+                    measure_signals(study, reporter)
+            return method(study, *arguments, **keywords)
+
+        return call
+
+    for name, method in getmembers(methods, isfunction):
+        if not name.startswith("_") and "where" in signature(method).parameters:
+            setattr(methods, name, wrapped(method, name in ("questions", "to_pandas")))
+    return methods

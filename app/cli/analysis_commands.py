@@ -10,7 +10,7 @@ from cuelens.app import offscreen
 from cuelens.core.errors import CueLensError
 
 from . import options
-from .printing import print_json, print_table, warn
+from .printing import print_json, print_table, progress_line, warn
 
 if TYPE_CHECKING:
     from cuelens.core.analysis.table import ResultTable
@@ -129,12 +129,19 @@ def _show(
     """Runs the analyses and prints their tables, beginning with the one called `first`."""
     from cuelens.core.analysis.data import AnalysisRequest
     from cuelens.core.analysis.registry import ANALYSES, run_analysis
+    from cuelens.core.query.track_fields import may_use_fields
     from cuelens.core.study import Study
+    from cuelens.core.workers.progress import line_reporter
 
     if as_json and form != "text":
         raise CueLensError("Give --json or --format, not both.")
     by_view = []
     with Study(study) as opened:
+        if may_use_fields([*views, *request.values()]):
+            from cuelens.core.measuring.job import measure_signals
+
+            with progress_line() as show:
+                measure_signals(opened, line_reporter(show, warn, warn))
         for view in views:
             only = table or (first or ANALYSES[view].table_names[0] if as_json or form == "csv" else None)
             by_view.append(run_analysis(opened, view, AnalysisRequest(**request, only_table=only)))

@@ -75,9 +75,8 @@ def export(
             say(sentence)
         if dry_run:
             return
-        draw = offscreen.start_drawing() if request.is_drawn else None
         with progress_line() as progress:
-            warnings = exporting.export(opened, request, progress, draw=draw)
+            warnings = exporting.export(opened, request, progress, draw=offscreen.draw)
         for line in warnings:
             warn(line)
 

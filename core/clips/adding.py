@@ -11,7 +11,7 @@ from functools import partial
 from numbers import Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -44,6 +44,7 @@ from .naming import ClipFinder, ClipName
 TABLE = Path("The table")  # what errors call a table in memory
 
 _NO_CLIPS = "it has no column called clip or video. Say which clip it is of."
+_Track = TypeVar("_Track", bound=Track)
 _Contents = TimedTable | Sequence[Signal]
 _KINDS: dict[str, type[TableTrack]] = {Signals.kind: Signals, SpanTiers.kind: SpanTiers}
 
@@ -63,9 +64,13 @@ def add_table(study: Study, clip: ClipName | None, data: Any, settings: Mapping[
     `settings` are the tracks', such as their run. Raises CueLensError, and changes nothing, if anything is unusable.
     """
     study.check_writable()
-    by_clip, recordings = contents_by_clip(study, clip, data), RecordingCache()
+    with study.reading():
+        finder, recordings = ClipFinder(study), RecordingCache()
+        by_clip, question = contents_by_clip(finder, clip, data), None if clip is None else finder.question(clip)
     with TemporaryDirectory() as folder:
-        checked = [_checked(study, row, own, settings, Path(folder), recordings) for row, own in by_clip.items()]
+        checked = [
+            _checked(study, row, own, settings, question, Path(folder), recordings) for row, own in by_clip.items()
+        ]
     if not (additions := [addition for addition in checked if addition]):
         return {}
     first = additions[0]
@@ -96,6 +101,7 @@ def attach_file(study: Study, clip: ClipName | None, path: Path, settings: Mappi
             rows = {row: name for name in names for row in finder.rows(name)}
         else:
             raise FileError(path, _NO_CLIPS)
+        question = None if clip is None else finder.question(clip)
         targets = [(clips.load(study, row), name) for row, name in rows.items()]
     read = []
     for target, name in targets:
@@ -103,7 +109,9 @@ def attach_file(study: Study, clip: ClipName | None, path: Path, settings: Mappi
         for file in found:
             own_settings = {**file.settings, **settings, **({"recording": name} if name else {})}
             track = read_new_track(target, file.kind, path, own_settings, frame_times)
-            read.append((target, load_tracks(target, frame_times), _with_run_ids(study, track)))
+            read.append(
+                (target, load_tracks(target, frame_times), _with_run_ids(study, _for_question(track, question)))
+            )
     with study.transaction():
         for target, tracks, track in read:
             attached = next((file for file in tracks.files if track_key(file) == track_key(track.file)), None)
@@ -114,12 +122,10 @@ def attach_file(study: Study, clip: ClipName | None, path: Path, settings: Mappi
     return {target.row: track for target, _, track in read}
 
 
-def contents_by_clip(study: Study, clip: ClipName | None, data: Any) -> dict[int, _Contents]:
+def contents_by_clip(finder: ClipFinder, clip: ClipName | None, data: Any) -> dict[int, _Contents]:
     """Returns a script's table or signals by the row of its clip, or with None of each clip that it names."""
     contents = _contents_of(data)
-    with study.reading():
-        finder = ClipFinder(study)
-        return dict.fromkeys(finder.rows(clip), contents) if clip is not None else _by_clip(contents, finder)
+    return dict.fromkeys(finder.rows(clip), contents) if clip is not None else _by_clip(contents, finder)
 
 
 def checked_rate(rate: object) -> float:
@@ -174,6 +180,7 @@ def _checked(
     row: int,
     contents: _Contents,
     settings: Mapping[str, Any],
+    question: str | None,
     folder: Path,
     recordings: RecordingCache,
 ) -> _Addition | None:
@@ -203,25 +210,51 @@ def _checked(
         raise FileError(TABLE, error.cause, error.place) from error
     if not track.titles:
         raise FileError(TABLE, "it holds no signals and no labels.")
-    same = digest([file_digest(file.path), file.settings])
-    earlier = _added_before(clip, kind, media)
+    track = _for_question(track, question)
+    same = digest([file_digest(file.path), track.file.settings])
+    earlier = _added_before(clip, kind, media, track.question)
     overlapping = [other for other in earlier if other.titles & track.titles]
     if [other.file.settings.get("digest") for other in overlapping] == [same]:
         return None
-    now = study.now()
+    added = {"added": (now := study.now()), "digest": same}
+    if question and not track.question:
+        _check_not_another_questions(track, question, overlapping, clip)
+        added["through"] = question
     stem = re.sub(r"[^\w-]+", "_", next(iter(track.titles)).partition(" (")[0])[:40].strip("_")
     file = replace(
         placed(clip, replace(track, file=replace(file, verified=kind.guessed_offset(file.path) is None))),
         path=added_tracks.unpacked_path(f"{stem}-{digest([same, row, now])[:12]}{file.path.suffix}"),
-        settings={**_with_run_ids(study, track).file.settings, "added": now, "digest": same},
+        settings={**_with_run_ids(study, track).file.settings, **added},
     )
     replaced = [other.file.path for other in overlapping if other.titles <= track.titles]
     return _Addition(clip, replace(track, file=file), track.file.path.read_bytes(), replaced)
 
 
+def _runs_in(track: Track) -> set[str]:
+    return ({signal.run for signal in signals_in_track(track)} | {span.run for span in spans_in_track(track)}) - {""}
+
+
+def _for_question(track: _Track, question: str | None) -> _Track:
+    """What a run made of one question, such as its attention, does not hold for the clip's other questions."""
+    if not (question and isinstance(track, TableTrack) and _runs_in(track)):
+        return track
+    return replace(track, file=replace(track.file, settings={**track.file.settings, "question": question}))
+
+
+def _check_not_another_questions(track: TableTrack, question: str, earlier: Sequence[TableTrack], clip: Clip) -> None:
+    """Raises CueLensError if a loop over a clip's questions would leave them all with the last one's values."""
+    for other in earlier:
+        if (through := other.file.settings.get("through", question)) != question:
+            title = next(title for title in track.titles if title in other.titles)
+            raise CueLensError(
+                f'{question} and {through} are about one clip, which has another "{title}" from {through}. Give run= '
+                f'to keep one for each question, or name the clip, "{clip.name}", to replace it.'
+            )
+
+
 def _with_run_ids(study: Study, track: Track) -> Track:
     """Notes which of the study's runs a track names, so that it stays theirs when they are renamed."""
-    named = {signal.run for signal in signals_in_track(track)} | {span.run for span in spans_in_track(track)}
+    named = _runs_in(track)
     uids = {run.name: run.uid for run in runs.load(study.db) if run.name in named}
     settings = dict(track.file.settings)
     # Exports hold these settings, and a run's name may have a folder or a server in it.
@@ -233,11 +266,12 @@ def _with_run_ids(study: Study, track: Track) -> Track:
     return replace(track, file=replace(track.file, settings=settings))
 
 
-def _added_before(clip: Clip, kind: type[TableTrack], media: ClipMedia) -> list[TableTrack]:
-    """Returns those that can be read of the tracks of one kind that were added to a clip from memory."""
+def _added_before(clip: Clip, kind: type[TableTrack], media: ClipMedia, question: str | None) -> list[TableTrack]:
+    """Returns the readable tracks of one kind that were added from memory to one question, or with None to the clip."""
     tracks = []
     for file in clip.tracks:
-        if file.kind == kind.kind and added_tracks.stored_path(file.path):
+        is_for_it = question is None or file.settings.get("question") == question
+        if file.kind == kind.kind and is_for_it and added_tracks.stored_path(file.path):
             with suppress(CueLensError):
                 tracks.append(kind.load(file, clip, media.frame_times))
     return tracks

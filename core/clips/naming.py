@@ -31,8 +31,7 @@ class ClipFinder:
             name, rows = str(wanted.get("id")), self._by_question.get(f"{wanted.get('dataset')}/{wanted.get('id')}")
         else:
             name = str(wanted) if isinstance(wanted, int) else fspath(wanted)
-            by_video = self._by_video.get(name) or self._by_video.get(str(absolute(name)))
-            rows = self._by_name.get(name) or by_video or self._by_question.get(name)
+            rows = self._of_clip_or_video(name) or self._by_question.get(name)
         if not rows:
             known = f' Its clips have names such as "{next(iter(self._names.values()))}".' if self._names else ""
             raise CueLensError(f'The study has no clip, video or question with a clip that is called "{name}".{known}')
@@ -40,6 +39,18 @@ class ClipFinder:
             advice = "Give one clip's name, its video's whole path, or one of its questions."
             raise CueLensError(f'"{name}" fits {len(rows)} different clips. {advice}')
         return sorted(rows)
+
+    def question(self, wanted: ClipName) -> str | None:
+        """Returns the id of the question by which a clip is named, or None if it is named in another way."""
+        if isinstance(wanted, Mapping):
+            return str(wanted.get("id"))
+        name = str(wanted) if isinstance(wanted, int) else fspath(wanted)
+        if self._of_clip_or_video(name) or name not in self._by_question:
+            return None
+        return next(key[1] for key in self._study.catalog.rows_by_key if name in (key[1], "/".join(key)))
+
+    def _of_clip_or_video(self, name: str) -> set[int] | None:
+        return self._by_name.get(name) or self._by_video.get(name) or self._by_video.get(str(absolute(name)))
 
     def _footage(self, row: int) -> object:
         clip = clips.load(self._study, row)

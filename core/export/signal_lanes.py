@@ -13,6 +13,7 @@ from cuelens.core.locations import without_locations
 from cuelens.core.text import count_of, fold_text
 from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.contents import signals_in_track, spans_in_track
+from cuelens.core.tracks.of_question import tracks_of_question
 from cuelens.core.tracks.signals import Signal, Span, by_lane, titled
 from cuelens.core.tracks.track import Track
 
@@ -43,6 +44,7 @@ def signal_lanes(
     stretches = case.stretches(duration)
     if not (case.extras.signals and stretches):
         return SignalLanes()
+    tracks = tracks_of_question(tracks, case.question.id)
     wanted = set(map(fold_text, case.extras.signal_names))
     runs = {"", *(summary.run.name for summary in (*case.models, *case.people))}
 

@@ -6,7 +6,7 @@ A clip is "listed" if a clips table describes it, apart from any question. Quest
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -235,10 +235,11 @@ class ClipLinker:
                 path = _write_video(embedded[link.named], self._study.path.parent / _EMBEDDED_FOLDER)
                 clips.set_video(self._study, link.clip, link.position, path)
 
-    def relink_missing(self, table_folders: Sequence[Path] = ()) -> list[str]:
+    def relink_missing(self, table_folders: Sequence[Path] = (), noted: Set[str] | None = None) -> list[str]:
         """Looks for every video and track that is missing, and returns notes on those that still are.
 
-        A file whose table lies in one of `table_folders` is searched for under that folder too.
+        A file whose table lies in one of `table_folders` is searched for under that folder too. With `noted`, the
+        notes are only about the videos of these names.
         """
         study = self._study
         clips.discard(study, self._released)
@@ -270,6 +271,8 @@ class ClipLinker:
             count = count_of(len(removed), "link")
             notes.append(f"Removed {count} to another recording of the same name, such as {removed[0]}.")
         self.missing = list(dict.fromkeys(missing_videos))
+        if noted is not None:
+            self.missing, missing_tracks = [name for name in self.missing if name in noted], []
         return notes + [
             f"{count_of(len(names), noun)} not found, such as {names[0]}. Use Locate media, or import --media."
             for names, noun in ((self.missing, "video"), (list(dict.fromkeys(missing_tracks)), "track"))

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.formats import detect
@@ -20,7 +21,7 @@ from cuelens.core.formats.contents import AnswerRow, Contents
 from cuelens.core.formats.plain.columns import KEY_FIELDS, Columns
 from cuelens.core.formats.tables.in_memory import table_of
 from cuelens.core.formats.tables.table import Row, Table, cell_text
-from cuelens.core.study import Study, questions, sources
+from cuelens.core.study import Study, questions, runs, sources
 
 from . import saved_mappings, source_files
 from .file_search import FileFinder
@@ -43,8 +44,36 @@ _LONGEST_STEM = 80
 def import_table(study: Study, source: object, holds: Holds, options: FileOptions, media: Path | None) -> Report:
     """Adds a table's answers, questions or fields as one step. Raises CueLensError, with nothing written, if bad."""
     study.check_writable()
-    given = _GivenTable(study, as_plain_table(table_of(source, Path()), holds, options.run), holds, options)
+    table = table_of(source if holds == "questions" else _with_keys_as_ids(study, source, holds), Path())
+    given = _GivenTable(study, as_plain_table(table, holds, options.run), holds, options)
     return import_with(study.path, [], media, ImportOptions(), given)
+
+
+def _with_keys_as_ids(study: Study, source: Any, holds: Holds) -> object:
+    """Gives a column `id` to a table whose keys, or whose unnamed index, are the ids of the study's questions.
+
+    An index of numbers is never taken for ids, since any DataFrame has one.
+    """
+    if isinstance(source, Mapping):
+        keys, columns = [cell_text(key) for key in source], []
+        if Columns(keys, {}).has_key:  # these are the names of columns
+            return source
+    elif hasattr(source, "rename_axis") and source.index.names == [None] and source.index.inferred_type == "string":
+        keys, columns = list(source.index), list(map(str, getattr(source, "columns", ())))
+    else:
+        return source
+    if Columns(columns, {}).has_key or 2 * sum(map(_known_ids(study).__contains__, keys)) <= len(keys):
+        return source
+    if hasattr(source, "columns") or getattr(source, "name", None) is not None:
+        return source.rename_axis("id")  # type: ignore[union-attr]
+    rows = [(key, value if isinstance(value, Mapping) else {"response": value}) for key, value in source.items()]
+    is_usable = holds == "answers" or all(isinstance(value, Mapping) for _, value in source.items())
+    return [{"id": key, **row} for key, row in rows] if is_usable else source
+
+
+def _known_ids(study: Study) -> set[str]:
+    with study.reading():
+        return {name for _, name in study.catalog.rows_by_key}
 
 
 class _GivenTable:
@@ -71,6 +100,8 @@ class _GivenTable:
         options = self._options
         if self._holds == "answers" and not (options.run or any(row.run for row in parts[0].answers)):
             self._path = self._path_for(f"table {self._digest[:6]}")  # the run takes this name
+        if self._holds == "answers":
+            self._leave_renamed_runs({row.run for contents in parts for row in contents.answers})
         elif self._holds == "questions":
             options = self._as_batch([question.id for contents in parts for question in contents.questions])
         for contents in parts:
@@ -113,21 +144,42 @@ class _GivenTable:
             implied["question"] = "text"
         columns = Columns.in_table(table, {**implied, **mapping})
         if self._holds == "fields":
-            implied["response"] = ""
-            implied |= {"rater_response": "", "rater": ""} if columns.replies else {}
+            implied |= {"response": "", "rater_response": "", "rater": ""}
+            implied |= {"answer": ""} if "answer" in columns.further else {}  # such as a column `label`
+            # Once its key is mapped, a column such as `score` is not taken for a sign of results.
+            implied |= {field: columns.of[field] for field in ("id", "video") if field in columns.of}
         elif self._holds == "answers" and not (columns.replies or columns.has_options or "question" in columns.of):
             implied |= {"response": "answer", "answer": ""} if "answer" in table.columns else {}
+        if self._holds == "answers":
+            implied |= dict.fromkeys(
+                self._own_columns(Columns.in_table(table, {**implied, **mapping}), options.run), ""
+            )
         if self._holds == "answers" and "run" in table.columns and not {"model", "rater"} & columns.of.keys():
             has_several = len({cell_text(row.get("run")) for _, row in table.rows}) > 1
             implied |= {"model": "run"} if has_several or not options.run else {}
         return implied
 
-    def _known_ids(self) -> set[str]:
+    def _own_columns(self, columns: Columns, run: str | None) -> list[str]:
+        """Returns the fields whose columns, in a table of ids and replies, can only be the answers' own."""
+        found, rows = columns.of, [row for _, row in self._table.rows]
+        if columns.has_questions or not (columns.replies and "id" in found and self._holds_ids(found["id"])):
+            return []
+
+        def texts(field: str) -> set[str]:
+            return {cell_text(row.get(found[field])) for row in rows} if field in found else set()
+
         with self._study.reading():
-            return {name for _, name in self._study.catalog.rows_by_key}
+            known = {field: self._study.catalog.column(field).values for field in ("task", "group") if field in found}
+        own = [field for field, values in known.items() if texts(field).isdisjoint(values)]
+        own += [] if "video" in found else ["start", "end", "interval"]
+        own += ["model"] if run and len(texts("model")) == 1 else []
+        # One number for all rows says how many frames the model saw, and not which.
+        is_count = len(rows) > 1 and len(texts("frames")) == 1 and type(rows[0].get(found["frames"])) is int
+        own += ["frames"] if is_count and rows[0][found["frames"]] else []
+        return [field for field in own if field in found]
 
     def _holds_ids(self, column: str) -> bool:
-        ids = self._known_ids()
+        ids = _known_ids(self._study)
         return 2 * sum(cell_text(row.get(column)).strip() in ids for _, row in self._table.rows) > len(self._table.rows)
 
     def _check(self, parts: list[Contents]) -> None:
@@ -167,13 +219,27 @@ class _GivenTable:
                 raise self._table.error(number, f"{cause} A value for each answer goes with the answers.")
         self._table.rows = list(first_rows.values()) or self._table.rows
 
+    def _leave_renamed_runs(self, in_rows: set[str]) -> None:
+        """Takes another name if the earlier table's run has been renamed, so that its old name can make a new run."""
+        study, stem, run = self._study, self._path.stem, self._options.run
+        names = {f"{run} {name}" for name in in_rows} | {run} if run else in_rows - {""}
+        with study.reading():
+            renamed = runs.rows_renamed(study.db)
+            now = {other.row: other.name for other in runs.load(study.db, removed=None) if other.row in renamed}
+            for number in count(2):
+                earlier = self._earlier(study, self._path)
+                links = [] if earlier is None else sources.run_links(study.db, earlier)
+                if all(now.get(link.run, link.named) == link.named for link in links if link.named in names):
+                    break
+                self._path = self._path_for(f"{stem[: _LONGEST_STEM - 8]} ({number})")
+
     def _as_batch(self, ids: list[str]) -> FileOptions:
         """Tells further questions from corrected ones: a table continues an earlier one only if they share an id."""
         study, stem, options = self._study, self._path.stem, self._options
         with study.reading():
             # A table that names its datasets, or has questions that the study knows, finds its own place.
             follows_earlier = "dataset" not in Columns.in_table(self._table, options.mapping).of
-            follows_earlier &= self._known_ids().isdisjoint(ids)
+            follows_earlier &= _known_ids(study).isdisjoint(ids)
             for number in count(2):
                 if (earlier := self._earlier(study, self._path)) is None:
                     break

@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from math import sqrt
 from pathlib import Path
+from random import Random
 
 from cuelens.core.errors import ImportChoice, InDoubt
 from cuelens.core.formats.contents import Contents
@@ -29,6 +30,8 @@ from .similarity import are_distinctive, same_references, similar_text
 WEAK_LEAD = 1.0  # reopens a choice that the ids leave open
 CLEAR_LEAD = 2.0  # confirms what the ids suggest
 _DECISIVE_LEAD = 3.3  # contradicts what the ids suggest
+_LEAD_OVER_CHANCE = 2.5
+_WIDER_SAMPLE = 2000  # rows, on which a decisive lead must hold too
 _END_OF_REPLY = 500  # characters
 _FIRST_LOOK = 40  # replies
 _MIN_IDS = 5  # fewer ids than these show no pattern
@@ -47,10 +50,11 @@ Join = Callable[[Question], StoredQuestion | None]  # from what a row says of it
 class JoinEvidence:
     """Holds a file's mentions and replies, and measures how well any join suits them."""
 
-    def __init__(self, contents: Contents, mentions: Sequence[Question]) -> None:
+    def __init__(self, contents: Contents, mentions: Sequence[Question], sample_size: int = SAMPLE_SIZE) -> None:
+        self._contents = contents
         self.path, self.mentions, self.answers = contents.path, mentions, contents.answers
         self._stated_references = contents.stated_references
-        self._sample = range(0, len(mentions), len(mentions) // SAMPLE_SIZE + 1)
+        self._sample = range(0, len(mentions), len(mentions) // sample_size + 1)
         self._verdicts: dict[tuple[int, int], bool] = {}  # by mention and question
 
     @cached_property
@@ -74,9 +78,19 @@ class JoinEvidence:
         return any(self.mentions[index].videos or self.mentions[index].fields for index in self._sample)
 
     def has_decisive_lead(self, join: Join, rival: Join) -> bool:
-        """Returns whether `lead` is decisive. A join that is behind on a part of the replies is not tried on all."""
+        """Returns whether `lead` is decisive, also on more rows, and `join` does better than chance.
+
+        Any join leads the right one if the model is worse than chance, as on questions that were made to mislead it.
+        A join that is behind on a part of the replies is not tried on all.
+        """
         is_behind = self.lead(join, rival, every=len(self._replies) // _FIRST_LOOK + 1) < -WEAK_LEAD
-        return not is_behind and self.lead(join, rival) >= _DECISIVE_LEAD
+        if is_behind or self.lead(join, rival) < _DECISIVE_LEAD:
+            return False
+        wider = JoinEvidence(self._contents, self.mentions, _WIDER_SAMPLE)
+        ids = [mention.id for mention in self.mentions]
+        others = dict(zip(ids, Random(0).sample(self.mentions, len(ids)), strict=True))
+        beats_chance = wider.lead(join, lambda mention: join(others[mention.id])) >= _LEAD_OVER_CHANCE
+        return beats_chance and wider.lead(join, rival) >= _DECISIVE_LEAD
 
     def lead(self, join: Join, rival: Join, every: int = 1) -> float:
         """Returns by how many standard errors the replies are right more often under `join` than under `rival`."""

@@ -22,6 +22,7 @@ from typing import Any
 from cuelens.core.errors import CueLensError, FileError, InDoubt
 from cuelens.core.folders import absolute, atomic_write
 from cuelens.core.formats import detect
+from cuelens.core.formats.contents import Contents
 from cuelens.core.media.endings import MEDIA_ENDINGS
 from cuelens.core.records import PAIR_FIELD
 from cuelens.core.study import Study, clips, operations, outcomes, questions, run_changes, runs, sources, windows
@@ -154,6 +155,8 @@ def _store(study: Study, inputs: ImportInputs, progress: Progress) -> Report:
     """Writes all the inputs in one transaction."""
     report = Report([FileReport(path, "nothing new") for path in inputs.unchanged], unmapped=inputs.unmapped)
     all_parts = [contents for table in inputs.tables for contents in table.parts]
+    # A script is told only of the missing videos that its table names.
+    noted = _videos_in(all_parts) if inputs.is_in_memory else None
     with study.transaction():
         old_windows = windows.load(study.db) if any(part.clips or part.questions for part in all_parts) else {}
         linker = ClipLinker(study, [*inputs.folders, *(video.parent for video in inputs.videos)], inputs.media)
@@ -168,7 +171,7 @@ def _store(study: Study, inputs: ImportInputs, progress: Progress) -> Report:
         report.files += [review_tables.load(study, table) for table in inputs.tables if table.first.reviews]
 
         linker.extract_embedded_videos(all_parts)
-        report.notes += linker.relink_missing([path.parent for path in inputs.unchanged])
+        report.notes += linker.relink_missing([path.parent for path in inputs.unchanged], noted)
         report.missing = linker.missing
         report.files += loose_files.store_videos(study, linker, inputs.videos)
         tracks, track_notes = loose_files.store_tracks(study, linker, inputs.tracks, inputs.named)
@@ -183,6 +186,10 @@ def _store(study: Study, inputs: ImportInputs, progress: Progress) -> Report:
         progress("Saving")
     report.make_names_distinct()
     return report
+
+
+def _videos_in(parts: Sequence[Contents]) -> set[str]:
+    return {video for contents in parts if not contents.key for asked in contents.questions for video in asked.videos}
 
 
 def _keep_answers_columns_apart(study: Study, report: Report) -> None:

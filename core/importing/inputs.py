@@ -92,6 +92,11 @@ class ImportInputs:
         self.named.add(table.path)
         self._digests[table.path], self._storing[table.path] = table.digest, storing
 
+    @property
+    def is_in_memory(self) -> bool:
+        """Whether a script gave a table, and no files."""
+        return bool(self._storing)
+
     def storing(self, study: Study, table: InputTable) -> AbstractContextManager[None]:
         """Returns the context in which a table is to be stored."""
         return self._storing[table.path](study, table) if table.path in self._storing else nullcontext()

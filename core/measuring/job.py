@@ -1,7 +1,7 @@
 """Finds what is not measured yet, and measures it. The command and the window's batches both come here."""
 
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import NamedTuple, cast
@@ -122,12 +122,26 @@ def measure(
         yield from _measure_clips(study, of_clips, entries, tools, again)
 
 
-def measure_signals(study: Study, rows: Sequence[int], warn: Callable[[str], None]) -> None:
-    """Measures the signals and spans of the clips in these rows now, without looking at any other clip."""
-    recordings, tools = RecordingCache(), MeasureTools(WorkerPool(), ProgressReporter(warn=warn))
-    found = [finished(_measure_clip(study, row, [signals.MEASURE], recordings, tools)) for row in rows]
-    if any(found):
-        _store(study, [measurement for of_clip in found for measurement in of_clip], [])
+def measure_signals(study: Study, reporter: ProgressReporter, rows: Sequence[int] | None = None) -> None:
+    """Measures the signals and spans of the clips in these rows now, or of all whose fields are missing or outdated.
+
+    It needs no model and decodes no video, so scripts and commands do it unasked. A read-only study is left as it is.
+    """
+    if rows is None:
+        with study.reading():
+            rows = fingerprints.clips_with_signals(study.db) if study.is_writable else []
+            if rows:
+                measured = current_measurements(study)
+                rows = [row for row in rows if _lacking_of_clip([signals.MEASURE], measured, row, False)]
+    recordings, tools = RecordingCache(), MeasureTools(WorkerPool(), reporter)
+    found: list[Measurement] = []
+    try:
+        for done, row in enumerate(rows):
+            reporter.progress(done, len(rows))
+            found += finished(_measure_clip(study, row, [signals.MEASURE], recordings, tools))
+    finally:  # what was finished before an interrupt is kept
+        if found:
+            _store(study, found, [])
 
 
 def current_measurements(study: Study) -> MeasuredValues:
@@ -228,11 +242,12 @@ def _measure_clip(
         if inputs is None:  # an import has dropped it since
             return []
         clip, drawn = clips.load(study, row), tiers.spans_of(study.db, row)
+        asked = fingerprints.intervals_by_question(study.db, row)
     # The fingerprint is taken first, so a file that changes while it is being measured leaves nothing that counts.
     fingerprint = fingerprints.Fingerprinter(study.path.parent).take(inputs)
     tools.reporter.status(f"Measuring {clip.name}")
     found = []
-    with closing(ClipSubject(clip, recordings, tools.reporter.cancelled, inputs.intervals, drawn)) as subject:
+    with closing(ClipSubject(clip, recordings, tools.reporter.cancelled, inputs.intervals, drawn, asked)) as subject:
         of_clips = [measure for measure in measures if isinstance(measure, ClipMeasure)]
         of_clips = [measure for measure in of_clips if fingerprint.intervals or not measure.by_interval]
         for prefetch in filter(None, (measure.prefetch for measure in of_clips)):

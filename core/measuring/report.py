@@ -63,7 +63,7 @@ def measures_of(study: Study, row: int) -> QuestionMeasures:
         subjects = subjects_of_questions(db, [row])
         if not subjects:
             return QuestionMeasures([], "")
-        clip, wording, start, end = subjects[0]
+        clip, wording, start, end, _ = subjects[0]
         inputs = fingerprints.read_inputs(db, [] if clip is None else [clip]).get(clip)
         stored = measurements.of_subjects(db, [wording, inputs.key] if inputs else [wording])
         names = {field: name for name, field in study.catalog.measured_fields.items()}

@@ -13,16 +13,21 @@ from math import inf
 import numpy as np
 
 from cuelens.core.errors import CueLensError
-from cuelens.core.query.track_fields import SIGNAL, SPAN, at_interval, field_name
+from cuelens.core.query.track_fields import SIGNAL, SPAN, at_interval, field_name, for_question
+from cuelens.core.study.fingerprints import Interval
 from cuelens.core.study.measurements import Value
 from cuelens.core.tracks.kinds.signals import Signals
 from cuelens.core.tracks.kinds.spans import SpanTiers
 from cuelens.core.tracks.kinds.voice import Voice
+from cuelens.core.tracks.of_question import question_of
 from cuelens.core.tracks.signals import Signal, Span, seconds_covered
+from cuelens.core.tracks.track import Track
 
 from .protocol import ClipMeasure, MeasuredField, MeasureTools, Values, Work
 from .subject import ClipSubject
 
+_SignalsByField = Mapping[str, Sequence[Signal]]
+_SpansByField = Mapping[str, Sequence[Span]]
 _LONGEST_LABEL = 200  # characters
 _INSTANT = 1e-6  # seconds
 
@@ -46,29 +51,45 @@ def _measure(subject: ClipSubject, _: MeasureTools) -> Work[Values]:
     subject.problems += [tracks.problems[kind.kind] for kind in (Signals, SpanTiers) if kind.kind in tracks.problems]
     unfinished = {path for path, label in tracks.estimates.items() if label.done < 1}
     usable = [track for track in tracks.loaded if track.is_aligned and track.file.path not in unfinished]
-    signals: dict[str, list[Signal]] = defaultdict(list)
-    for signal in (signal for track in usable if isinstance(track, Signals) for signal in track.signals):
-        if not signal.is_detail:
-            signals[field_name(SIGNAL, signal.name, signal.run)].append(signal)
-    tiers: dict[str, list[Span]] = defaultdict(list)
-    for span in chain(subject.reviewer_spans, *(track.spans for track in usable if isinstance(track, SpanTiers))):
-        tiers[field_name(SPAN, span.tier, span.run)].append(span)
     first, last = 0.0, subject.clip.duration or inf
     with suppress(CueLensError):  # its video is missing
         first, last = subject.span if subject.clip.views else (first, last)
+
+    def over(interval: Interval, signals: _SignalsByField, tiers: _SpansByField) -> dict[str, Value | None]:
+        start, end = max(first, interval[0] or 0.0), last if interval[1] is None else min(last, interval[1])
+        if start > end:
+            return {}
+        found = _of_signals(signals, start, end)
+        for name, spans in tiers.items():
+            found |= _of_spans(name, spans, start, end)
+        return {at_interval(name, *interval): value for name, value in found.items()}
+
+    by_question: dict[str | None, list[Track]] = defaultdict(list)
+    for track in usable:
+        by_question[question_of(track)].append(track)
+    of_clip = _by_field(by_question[None], subject.reviewer_spans)
     values: dict[str, Value | None] = {}
     for number, interval in enumerate(subject.intervals):
-        start, end = max(first, interval[0] or 0.0), last if interval[1] is None else min(last, interval[1])
-        if start <= end:
-            found = _of_signals(signals, start, end)
-            for name, spans in tiers.items():
-                found |= _of_spans(name, spans, start, end)
-            values |= {at_interval(name, *interval): value for name, value in found.items()}
+        values |= over(interval, *of_clip)
         yield (number + 1) / len(subject.intervals)
+    for question, interval in subject.questions:
+        own = over(interval, *_by_field(by_question[question], ()))
+        values |= {for_question(key, question): value for key, value in own.items()}
     return values
 
 
-def _of_signals(signals: Mapping[str, Sequence[Signal]], start: float, end: float) -> dict[str, Value | None]:
+def _by_field(tracks: Sequence[Track], drawn: Sequence[Span]) -> tuple[_SignalsByField, _SpansByField]:
+    signals: dict[str, list[Signal]] = defaultdict(list)
+    for signal in (signal for track in tracks if isinstance(track, Signals) for signal in track.signals):
+        if not signal.is_detail:
+            signals[field_name(SIGNAL, signal.name, signal.run)].append(signal)
+    tiers: dict[str, list[Span]] = defaultdict(list)
+    for span in chain(drawn, *(track.spans for track in tracks if isinstance(track, SpanTiers))):
+        tiers[field_name(SPAN, span.tier, span.run)].append(span)
+    return signals, tiers
+
+
+def _of_signals(signals: _SignalsByField, start: float, end: float) -> dict[str, Value | None]:
     figures: dict[str, float] = {}
     for name, pooled in signals.items():
         samples = np.concatenate([_samples(signal, start, end) for signal in pooled])

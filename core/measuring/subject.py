@@ -35,9 +35,11 @@ class ClipSubject:
         cancelled: Callable[[], bool],
         intervals: Sequence[Interval] = (),
         reviewer_spans: Sequence[Span] = (),
+        questions: Sequence[tuple[str, Interval]] = (),
     ) -> None:
         self.clip = clip
         self.intervals, self.reviewer_spans = intervals, reviewer_spans  # those of its questions; those drawn on it
+        self.questions = questions  # the id and the interval of each
         self._recordings, self._cancelled = recordings, cancelled
         self._view = first_view(clip)
         self.problems: list[str] = []  # a measure adds why it has left some of its fields blank

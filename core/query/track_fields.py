@@ -1,6 +1,7 @@
 """Names the fields that are measured from signals and spans, and tells from such a name whose it is."""
 
 import re
+from collections.abc import Iterable
 
 from cuelens.core.text import normalise_name
 
@@ -18,6 +19,12 @@ def is_by_interval(field: str) -> bool:
     return field.startswith((f"{SIGNAL}_", f"{SPAN}_", _OF_RUN))
 
 
+def may_use_fields(texts: Iterable[object]) -> bool:
+    """Returns whether any of some queries, fields to split by, or analyses' names may need these fields."""
+    words = (text.casefold() for text in texts if isinstance(text, str))
+    return any(text == "findings" or f"{SIGNAL}_" in text or f"{SPAN}_" in text for text in words)
+
+
 def is_of_a_run(field: str) -> bool:
     return field.startswith(_OF_RUN)
 
@@ -29,6 +36,11 @@ def is_of_run(field: str, run: str) -> bool:
 def at_interval(field: str, start: float | None, end: float | None) -> str:
     """Returns the key under which a clip's measurement holds a field's value for one interval."""
     return f"{field}@{'' if start is None else float(start)}:{'' if end is None else float(end)}"
+
+
+def for_question(key: str, question: str) -> str:
+    """Returns, for a key from `at_interval`, that of the value which holds for only the question of this id."""
+    return f"{key}@{question}"
 
 
 def field_of(key: str) -> str:

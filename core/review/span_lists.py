@@ -39,7 +39,8 @@ def add_spans(study: Study, clip: ClipName | None, data: Any, tier: str = "") ->
     Raises CueLensError, and changes nothing, if any of them cannot be used.
     """
     study.check_writable()
-    by_clip, recordings = contents_by_clip(study, clip, data), RecordingCache()
+    with study.reading():
+        by_clip, recordings = contents_by_clip(ClipFinder(study), clip, data), RecordingCache()
     wanted = {row: _spans_in(study, row, contents, tier, recordings) for row, contents in by_clip.items()}
     with study.transaction(keeps_questions=True):
         made = spans.additions(study.db, {row: _new(study, row, found) for row, found in wanted.items()})

@@ -131,11 +131,13 @@ def invert_operation(study: Study, operation: Operation) -> None:
         done, undone = operations.stacks(db)
         if operation not in (*done[-1:], *undone[-1:]):
             raise CueLensError("Imports and merges are undone from the newest back. Undo the later ones first.")
+        rescored = operations.runs_rescored_by(db, operation)
         operations.take_back(db, operation, redo=operation in undone)
         operations.forget(db, operation)
         revise_runs(db)
-        revise_questions(db)
-        outcomes.update(db, runs.load(db, removed=None))
+        affects_all = bool(revise_questions(db))
+        known = runs.load(db, removed=None)
+        outcomes.update(db, known if affects_all or rescored is None else [run for run in known if run.row in rescored])
 
 
 def _stack(db: sqlite3.Connection, author: str, redo: bool) -> list[str]:

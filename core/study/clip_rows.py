@@ -2,15 +2,15 @@
 
 import json
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cuelens.core.records import CameraView, Clip, EditAction, TrackFile
-from cuelens.core.stored_json import to_json
+from cuelens.core.stored_json import digest, to_json
 
-from . import edit_conflicts, windows
+from . import edit_conflicts, runs, windows
 from .cuts import Cut
 
 RealPath = Callable[[str], Path]  # gives the absolute path for a stored one
@@ -36,11 +36,21 @@ def load(db: sqlite3.Connection, real_path: RealPath, row: int, *, edited: bool 
 
 def _with_run_names(db: sqlite3.Connection, track: TrackFile) -> TrackFile:
     """Gives a track whose signals belong to runs the setting `run_names`: what each of those is called by now."""
-    if not (run_ids := track.settings.get("run_ids")):
+    if run_ids := track.settings.get("run_ids"):
+        names = dict(db.execute("SELECT uid, name FROM runs"))
+        run_names = {then: names[uid] for then, uid in run_ids.items() if uid in names}
+    elif follows_former_names(track.kind, track.estimator, track.settings):
+        former = runs.former_names(db, since=track.settings.get("added", ""))
+        run_names = {digest(then): now for then, now in former.items()}
+    else:
         return track
-    names = dict(db.execute("SELECT uid, name FROM runs"))
-    run_names = {then: names[uid] for then, uid in run_ids.items() if uid in names}
-    return replace(track, settings={**track.settings, "run_names": run_names})
+    return replace(track, settings={**track.settings, "run_names": run_names}) if run_names else track
+
+
+def follows_former_names(kind: str, estimator: str | None, settings: Mapping[str, Any]) -> bool:
+    """Returns whether a track may name runs that the study has not noted, as an imported file of signals may."""
+    is_of_no_run = estimator or ("added" in settings and "run" not in settings)
+    return kind in ("signals", "spans") and not (is_of_no_run or "run_ids" in settings)
 
 
 def as_imported(db: sqlite3.Connection, real_path: RealPath, row: int) -> Clip:

@@ -24,8 +24,9 @@ from cuelens.core.tracks.kinds.tables import TableTrack
 from cuelens.core.tracks.readers.timed.files import SPAN_ENDINGS
 from cuelens.core.tracks.readers.timed.recognition import SIGNAL_KINDS
 
-from . import edit_conflicts
+from . import edit_conflicts, runs
 from .clip_keys import FORMER_DIGESTS, clip_digest_in, digests_of
+from .clip_rows import follows_former_names
 from .sql import among
 
 _READ_PERMISSIONS = 0o444
@@ -81,12 +82,16 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
     for clip, *view in db.execute(f"SELECT clip, path, name, offset FROM views WHERE {of_clips} ORDER BY 1, position"):
         views[clip].append(view)
     signals, run_names = defaultdict[int, list[Any]](list), dict(db.execute("SELECT uid, name FROM runs"))
+    renames = sorted(runs.former_names(db).items())
     for clip, verified, *track in db.execute(
         f"""SELECT clip, verified, path, kind, offset, estimator, settings FROM tracks WHERE {of_clips}
             ORDER BY 1, kind, path"""
     ):
         if track[1] in _KINDS_WITH_SIGNALS:
-            signals[clip].append([*track, verified, [name for uid, name in run_names.items() if uid in track[-1]]])
+            owners: list[Any] = [name for uid, name in run_names.items() if uid in track[-1]]
+            if renames and follows_former_names(track[1], track[3], json.loads(track[-1])):
+                owners += renames
+            signals[clip].append([*track, verified, owners])
         if track[1] not in SIGNAL_KINDS:
             tracks[clip].append(track)
     intervals, drawn = _intervals(db, of_clips), _spans_by_clip(db)
@@ -116,6 +121,27 @@ def read_inputs(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> di
         )
         for row, key, name, duration, cut, former in clips
     }
+
+
+def clips_with_signals(db: sqlite3.Connection) -> list[int]:
+    """Returns the rows of the clips that have a track of signals or spans, or spans that reviewers drew."""
+    kinds = json.dumps(list(_KINDS_WITH_SIGNALS))
+    found = db.execute("SELECT clip FROM tracks WHERE kind IN (SELECT value FROM json_each(?))", (kinds,))
+    rows = {row for (row,) in found}
+    if drawn := _spans_by_clip(db).keys():
+        keys = db.execute(f"SELECT id, key, json_extract(fields, '$.{FORMER_DIGESTS}') FROM clips")
+        rows.update(row for row, key, former in keys if not drawn.isdisjoint(digests_of(key, former)))
+    return sorted(rows)
+
+
+def intervals_by_question(db: sqlite3.Connection, clip: int) -> list[tuple[str, Interval]]:
+    """Returns the id and the interval of each of a clip's questions."""
+    found = db.execute(
+        """SELECT key, start, "end" FROM questions q
+           JOIN revisions r ON r.question = q.id AND r.number = q.revision WHERE clip = ?""",
+        (clip,),
+    )
+    return [(key, (start, end)) for key, start, end in found]
 
 
 def _intervals(db: sqlite3.Connection, of_clips: str) -> dict[int, tuple[Interval, ...]]:

@@ -16,7 +16,7 @@ import numpy as np
 
 from cuelens.core.query.catalog import CLIP_PROBLEM
 from cuelens.core.query.columns import Column
-from cuelens.core.query.track_fields import at_interval, is_by_interval
+from cuelens.core.query.track_fields import at_interval, for_question, is_by_interval
 from cuelens.core.stored_json import to_json
 
 from .sql import among
@@ -81,10 +81,10 @@ def _load(db: sqlite3.Connection, condition: str, values: Sequence[object]) -> l
 
 
 def subjects_of_questions(db: sqlite3.Connection, rows: Iterable[int] | None = None) -> list[Any]:
-    """Returns the row of the clip, the wording, the start and the end of these questions or of all, in order."""
+    """Returns the row of the clip, the wording, the start, the end and the id of these questions or of all."""
     (text,) = db.execute(
-        f"""SELECT json_group_array(json_array(clip, wording, start, "end")) FROM (
-                SELECT clip, wording, start, "end" FROM questions q
+        f"""SELECT json_group_array(json_array(clip, wording, start, "end", key)) FROM (
+                SELECT clip, wording, start, "end", key FROM questions q
                 JOIN revisions r ON r.question = q.id AND r.number = q.revision
                 WHERE {among("q.id", rows)} ORDER BY q.id)"""
     ).fetchone()
@@ -214,6 +214,10 @@ class MeasuredValues:
             self._values[subject] = combined(self._counting(subject))
         return self._values[subject].get(field)
 
+    def _value_at(self, subject: str, key: str, question: str) -> Value | None:
+        own = self._value(subject, for_question(key, question))
+        return self._value(subject, key) if own is None else own
+
     def _make_column(self, field: str) -> Column:
         values: list[Value | None]
         if field.startswith("question_"):
@@ -221,8 +225,8 @@ class MeasuredValues:
         elif is_by_interval(field):
             keys = {row: inputs.key for row, inputs in self._inputs.items() if inputs.key in self._by_subject}
             values = [
-                self._value(keys[clip], at_interval(field, start, end)) if clip in keys else None
-                for clip, _, start, end in self._questions
+                self._value_at(keys[clip], at_interval(field, start, end), question) if clip in keys else None
+                for clip, _, start, end, question in self._questions
             ]
         else:
             stored = LENGTH if field == INTERVAL_SHARE else field
@@ -230,6 +234,6 @@ class MeasuredValues:
             values = [by_clip.get(question[0]) for question in self._questions]
         if field == INTERVAL_SHARE:
             lengths = zip(self._questions, values, strict=True)
-            values = [interval_share(start, end, length) for (_, _, start, end), length in lengths]
+            values = [interval_share(start, end, length) for (_, _, start, end, _), length in lengths]
         texts = {value: as_text(value) for value in set(values)}
         return Column.of([texts[value] for value in values])

@@ -140,6 +140,27 @@ def take_back(db: sqlite3.Connection, operation: Operation, *, redo: bool) -> No
     _close_gaps(db)
 
 
+def runs_rescored_by(db: sqlite3.Connection, operation: Operation) -> set[int] | None:
+    """Returns the rows of the runs whose outcomes inverting an operation can change, or None if it may be any.
+
+    Fields of questions, and signals and spans, bear on no outcome.
+    """
+    row, tables = operation.row, changesets.changed_tables(db, operation.row)
+    if {name for name, _ in tables} - {"sources", "run_sources", "runs", "answers", "verdicts", "questions", "tracks"}:
+        return None
+    kept = "id, dataset, key, clip, revision, imported, status"
+    former = set(changesets.former_rows(db, row, "questions", kept))
+    if ("questions", False) in tables or (former and former - set(db.execute(f"SELECT {kept} FROM questions"))):
+        return None
+    kinds = (
+        f"SELECT {changesets.slot_of(db, 'tracks', 'kind')} FROM changed_rows WHERE changeset = ? AND tbl = 'tracks'"
+    )
+    if set(db.execute(kinds, (row,))) - {("signals",), ("spans",)}:
+        return None
+    of_runs = "SELECT DISTINCT c0 FROM changed_rows WHERE changeset = ? AND tbl IN ('runs', 'answers', 'verdicts')"
+    return {run for (run,) in db.execute(of_runs, (row,))}
+
+
 def _has_shifted(db: sqlite3.Connection, changeset: int) -> bool:
     """Returns whether a view or a track has got another offset. Unlike finding its file, that is a step."""
     for table, key in (("views", "clip, position"), ("tracks", "clip, path")):

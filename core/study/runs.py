@@ -67,6 +67,24 @@ def set_names(db: sqlite3.Connection, names: Mapping[int, str]) -> None:
     db.executemany("UPDATE runs SET name = ? WHERE id = ?", [(name, row) for row, name in names.items()])
 
 
+def former_names(db: sqlite3.Connection, since: str = "") -> dict[str, str]:
+    """Returns the present names of the runs renamed since a time, by those former names that no run has now."""
+    renames = db.execute(
+        """SELECT prior, r.name FROM edits e JOIN runs r ON r.uid = e.run
+           WHERE action = 'run' AND e.name = 'name' AND prior NOT NULL AND time > ? ORDER BY time""",
+        (since,),
+    )
+    former = {json.loads(prior): name for prior, name in renames}
+    taken = {name for (name,) in db.execute("SELECT name FROM runs")} if former else ()
+    return {then: now for then, now in former.items() if isinstance(then, str) and then not in taken}
+
+
+def rows_renamed(db: sqlite3.Connection) -> set[int]:
+    """Returns the rows of the runs that have ever been renamed."""
+    renamed = "SELECT run FROM edits WHERE action = 'run' AND name = 'name'"
+    return {row for (row,) in db.execute(f"SELECT id FROM runs WHERE uid IN ({renamed})")}
+
+
 def restore(db: sqlite3.Connection, row: int) -> bool:
     """Puts a removed run back in use, without an edit. Returns whether it was removed."""
     return bool(db.execute("UPDATE runs SET removed = 0 WHERE id = ? AND removed", (row,)).rowcount)

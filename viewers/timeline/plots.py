@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from cuelens.core.tracks.of_question import tracks_of_question
 from cuelens.core.tracks.track import TrackKey, track_key
 from cuelens.viewers.state.scene import Scene
 
@@ -36,6 +37,7 @@ class OpenPlots(QObject):
     def __init__(self, scene: Scene, parent: QObject) -> None:
         super().__init__(parent)
         self._scene = scene
+        self.question: str | None = None  # the id of the one on screen, since a run's signals may be only one's
         self.of_pick = Plot()  # the curves beside the picked joint's
         self.to_choose: Plot | None = None  # None stands for a new plot
         self._chosen: list[Plot] = []
@@ -46,9 +48,10 @@ class OpenPlots(QObject):
 
     @property
     def curves(self) -> dict[CurveKey, PlotCurve]:
-        """All that can be plotted in the current clip."""
+        """All that can be plotted in the current clip, for the current question."""
         scene = self._scene
-        if (curves_for := (scene.tracks, scene.duration, scene.blind)) != self._curves_for:
+        tracks = tracks_of_question(scene.tracks, self.question)
+        if (curves_for := (tracks, scene.duration, scene.blind)) != self._curves_for:
             self._curves, self._curves_for = curves_of(*curves_for), curves_for
         return self._curves
 

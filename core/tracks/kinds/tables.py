@@ -1,6 +1,7 @@
 """What the kinds of track "signals" and "spans" share: the settings, names and clocks of their tables."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -33,7 +34,8 @@ class TableTrack(Track, ABC):
     """A track of signals or of spans. Its settings `person` and `run` say whose they all are.
 
     The setting `added` has the time at which it was added from Python, and `run_ids` the runs that it named then,
-    by the digests of those names.
+    by the digests of those names. `question` is the id of the only question that it holds for, and `through` that of
+    a question by which only its clip was named.
     """
 
     is_general = True
@@ -52,6 +54,11 @@ class TableTrack(Track, ABC):
         """Returns a copy without the signals or the tiers of these titles."""
 
     @property
+    def question(self) -> str | None:
+        """The id of the only question that it holds for, or None if it is the whole clip's."""
+        return self.file.settings.get("question")
+
+    @property
     def follows_frames(self) -> bool:
         return self.is_by_frame
 
@@ -61,7 +68,8 @@ class TableTrack(Track, ABC):
 
     @property
     def about(self) -> str:
-        return "" if self.timed else _ASSUMED_RATE
+        whose = f"It is shown with the question {self.question} only. " if self.question else ""
+        return (whose + ("" if self.timed else _ASSUMED_RATE)).strip()
 
     @classmethod
     def settings(cls, is_estimate: bool) -> Sequence[TrackSetting]:
@@ -71,10 +79,10 @@ class TableTrack(Track, ABC):
     def combined(cls, tracks: Sequence[Self], clip: Clip) -> Sequence[Self]:
         """Of what was added from Python under one title, only the newest is shown."""
         added = sorted((track for track in tracks if "added" in track.file.settings), key=_time_added, reverse=True)
-        shown, newer = {}, set[str]()
+        shown, newer = {}, defaultdict[str | None, set[str]](set)  # by question
         for track in added:
-            shown[track] = track.without(newer)
-            newer.update(track.titles)
+            shown[track] = track.without(newer[None] | newer[track.question])
+            newer[track.question].update(track.titles)
         return [shown.get(track, track) for track in tracks]
 
     @classmethod

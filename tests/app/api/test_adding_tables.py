@@ -8,6 +8,7 @@ import pyarrow
 import pytest
 
 import cuelens
+from cuelens.core.study import outcomes
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuelens.CueLensWarning")
 MINE = [{"id": "count", "response": "B", "confidence": 0.9}, {"id": "hand", "response": "A", "confidence": 0.2}]
@@ -41,6 +42,8 @@ def empty(tmp_path, monkeypatch):
         pyarrow.Table.from_pylist,
         lambda rows: pd.DataFrame(rows).set_index("id"),
         lambda rows: pd.DataFrame(rows).set_index("id", drop=False),
+        lambda rows: pd.DataFrame(rows).set_index("id").rename_axis(None),
+        lambda rows: pd.DataFrame(rows).set_index("id").to_dict("index"),
         lambda rows: pd.DataFrame(rows).astype({"id": "category", "confidence": "float32"}),
         lambda rows: pd.DataFrame(rows).astype({"response": "string", "confidence": "Float32"}),
         lambda rows: pd.DataFrame(rows).itertuples(index=False),
@@ -265,3 +268,82 @@ def test_tables_of_one_name_in_two_copies_merge_and_can_go_on(opened):
     assert [response for response, _, _ in answers(opened).values()] == ["B", "C"]
     assert answers(opened, theirs) == {"count": ("C", "wrong", {})}
     assert (len(opened.questions("dataset:theirs")), len(opened.questions("ours:1"))) == (2, 1)
+
+
+@pytest.mark.parametrize("form", [dict, pd.Series])
+def test_replies_may_be_given_by_their_questions_ids(opened, form):
+    opened.add_answers(form({"hand": "C", "count": "A"}), run="mine")
+    assert answers(opened) == {"count": ("A", "wrong", {}), "hand": ("C", "right", {})}
+
+
+@pytest.mark.parametrize("is_in_rows", [False, True])
+def test_the_name_that_a_run_has_given_up_makes_a_new_run(opened, is_in_rows):
+    def add(reply):
+        row = {"id": "count", "response": reply}
+        opened.add_answers([row | {"model": "mine"}]) if is_in_rows else opened.add_answers([row], run="mine")
+
+    add("B")
+    opened.change_run("mine", name="mine (old)")
+    add("A")
+    add("C")
+    assert (answers(opened, "mine (old)")["count"][0], answers(opened)["count"][0]) == ("B", "C")
+    assert sum(run["run"].startswith("mine") for run in opened.runs()) == 2
+
+
+def test_columns_with_the_names_of_a_questions_parts_are_kept(opened):
+    own = {"task": "zero-shot", "group": "b", "start": 1, "end": 2, "model": "big", "frames": 8}
+    opened.add_answers([{"id": name, "response": "B", **own} for name in ("count", "hand")], run="mine")
+    assert answers(opened)["count"] == ("B", "right", {name: str(value) for name, value in own.items()})
+    assert [row["frames"] for row in opened.rows() if row["run"] == "mine"] == [None, None]
+    opened.add_fields({"id": ["count", "hand"], "score": [0.5, 1], "label": ["u", "v"], "correct": [True, False]})
+    first = opened.questions()[0]
+    assert first["fields"] == {"difficulty": "3", "score": "0.5", "label": "u", "correct": "true"}
+    assert first["references"] == ["two"]
+
+
+def test_only_a_table_that_names_a_missing_video_is_told_of_it(empty):
+    report = empty.add_questions([{**question, "video": "gone.mp4"} for question in numbered(2)])
+    assert "1 video not found" in report.warnings[0]
+    assert not empty.add_fields({"id": [0], "hard": [1]}).warnings
+    assert not empty.add_answers({"id": [0], "response": ["A"]}, run="mine").warnings
+
+
+def test_an_undo_scores_again_only_the_runs_that_it_can_change(opened, monkeypatch):
+    def undo_rescoring():
+        scored = []
+        with monkeypatch.context() as patch:
+            store = outcomes._store
+            patch.setattr(outcomes, "_store", lambda db, run, data: (scored.append(run.name), store(db, run, data)))
+            opened.undo()
+        return scored
+
+    before = opened.score()
+    opened.add_fields({"id": ["count"], "hard": [1]})
+    opened.add_track("squat", np.arange(120), name="ramp")
+    opened.add_answers([{"id": "count", "response": "A"}], run="alpha")
+    opened.add_answers(MINE, run="mine")
+    opened.add_fields({"id": ["count"], "answer": ["A"]}, on_conflict="replace")
+    assert {"alpha", "blind", "mine"} <= set(undo_rescoring())
+    assert [undo_rescoring() for _ in range(4)] == [[], ["alpha"], [], []]
+    assert opened.score() == before
+    for _ in range(4):
+        opened.redo()
+    assert (answers(opened)["count"][1], answers(opened, "alpha")["count"][1]) == ("right", "wrong")
+
+
+def test_a_model_that_is_worse_than_chance_is_not_taken_for_one_with_shifted_ids(empty):
+    random = np.random.default_rng(0)
+    right = random.integers(4, size=400)
+    rows = [
+        {"id": at, "question": f"Step {at}?", "options": list("wxyz"), "answer": "ABCD"[right[at]]} for at in range(400)
+    ]
+    empty.add_questions(rows)
+
+    def replies(share_right):
+        picks = np.where(random.random(400) < share_right, right, (right + random.integers(1, 4, 400)) % 4)
+        return ["ABCD"[pick] for pick in picks]
+
+    for number in range(4):
+        empty.add_answers({"id": range(400), "response": replies(0.04)}, run=f"misled {number}")
+    with pytest.raises(cuelens.InDoubt, match="far more often"):
+        empty.add_answers({"id": range(400), "response": np.roll(replies(0.55), 1)}, run="late")

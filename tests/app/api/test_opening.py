@@ -40,7 +40,9 @@ def test_nothing_is_loaded_before_it_is_needed(sample):
     script = f"""
 import sys, cuelens
 assert [name for name in sys.modules if name.startswith("cuelens.")] == []
-cuelens.open({str(sample)!r}).rows()
+study = cuelens.open({str(sample)!r})
+study.rows()
+study.analyse("scoreboard").save_chart(study.path.with_name("chart.svg"))
 assert not {{"PySide6", "pandas", "torch"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-P", "-c", script], check=True)

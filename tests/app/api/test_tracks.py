@@ -23,6 +23,7 @@ from cuelens.core.study.fingerprints import Fingerprinter, read_inputs
 from cuelens.core.tracks import Signal, Span
 from cuelens.core.tracks.kinds.signals import Signals
 from cuelens.core.tracks.kinds.spans import SpanTiers
+from cuelens.core.workers.progress import ProgressReporter
 from tests.support.clips import write_clip
 from tests.support.reviewing import do
 
@@ -173,7 +174,7 @@ def test_signals_and_spans_are_measured_over_each_questions_interval_and_kept_cu
     do(study, *spans.additions(study.db, {clip_row(study): [Span("blur", 0, 1, "")]}))
     assert field(study, "signal_ramp_up") == [""] * 4
     assert "signals" in [measure.name for measure in unmeasured(study)[0].measures]
-    measure_signals(study, [clip_row(study)], pytest.fail)
+    measure_signals(study, ProgressReporter(warn=pytest.fail))
     assert field(study, "span_blur_count") == ["1", "0", "", ""]
 
 
@@ -234,3 +235,56 @@ def test_a_page_has_the_signals_and_spans_of_its_stretch_and_its_runs(study, tmp
     assert all(words in text for words in ('aria-label="ramp"', "15 to 119", "&lt;nod&gt;", ">blurred<"))
     assert not any(words in text for words in ("secret", ">early<"))
     assert ">blurred<" not in page(Extras(signal_names=("ramp",)))
+
+
+def test_a_runs_signal_for_one_question_is_not_that_of_the_clips_other_questions(study):
+    def means():
+        return [question["fields"].get("run_alpha_signal_attention") for question in study.questions()[:2]]
+
+    def add(clip, value):
+        study.add_track(clip, np.full(120, value), name="attention", run="alpha")
+
+    add("count", 1)
+    assert means() == ["1", None]
+    add(study.questions()[1], 2)
+    add("count", 31)
+    assert means() == ["31", "2"]
+    study.export(page := study.path.with_name("page.html"), question="hand", run="alpha")
+    assert "2 to 2" in page.read_text() and "31 to 31" not in page.read_text()
+    add("squat", 4)
+    assert means() == ["4", "4"]
+    add("hand", 5)
+    assert means() == ["4", "5"]
+
+
+def test_a_loop_over_a_clips_questions_cannot_overwrite_the_clips_signal(study):
+    for question in ("count", "hand"):
+        study.add_track(question, RAMP, name="motion")
+    study.add_track("count", RAMP + 1, name="motion")
+    with pytest.raises(CueLensError, match='another "motion" from count'):
+        study.add_track("hand", RAMP + 2, name="motion")
+    assert shown(study)[0]["motion"].values[0] == 1
+
+
+def test_rows_out_of_order_are_not_taken_for_frames(study):
+    series = pytest.importorskip("pandas").Series(RAMP, name="ramp").sort_values(ascending=False)
+    with pytest.raises(CueLensError, match="out of order"):
+        study.add_track("squat", series)
+
+
+def test_queries_see_signals_after_an_import_a_rename_an_undo_and_a_new_span(study, write):
+    def selected(query):
+        return {row["question"] for row in study.rows(query)}
+
+    study.import_files(write("squat.gaze.csv", "time,gaze,run\n1,1,alpha\n2.2,5,alpha\n"))
+    assert selected("run_alpha_signal_gaze:>4") == {"hand"}
+    study.change_run("alpha", name="beta")
+    assert selected("run_beta_signal_gaze:>4") == {"hand"}
+    study.add_track("squat", RAMP, name="later", run="alpha")  # of a run that is yet to come
+    assert set(shown(study)[0]) == {"gaze (beta)", "later (alpha)"}
+    study.add_track("squat", RAMP, name="ramp")
+    study.add_track("squat", -RAMP, name="ramp")
+    study.undo()
+    assert selected("signal_ramp:>0") == {"count", "hand"}
+    study.add_spans("squat", [(0.5, 1, "down")], tier="phase")
+    assert study.to_pandas("id:count")["span_phase_count"].iloc[0] == 1

@@ -6,6 +6,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter
 from PySide6.QtTest import QTest
 
+import cuelens
 from cuelens.app.window.settings import WindowSettings
 from cuelens.app.window.snapshot import settle
 from cuelens.core.importing import import_files
@@ -133,3 +134,16 @@ def test_overlapping_spans_get_rows_and_touching_ones_share_one(qapp):
     rows, box, axis = SpanRows(spans), QRectF(0, 0, 400, 48), TimeAxis(0, 4, 0, 400)
     assert [rows.bar_of(span, box, axis).top() for span in spans] == [0, 0, 16, 32] and rows.height == 48
     assert SpanRows([Span("t", 0, 9, str(number)) for number in range(500)]).height == 64
+
+
+def test_a_runs_signals_and_spans_for_one_question_are_shown_with_it_alone(study_path, write, open_window):
+    with cuelens.open(study_path) as study:
+        study.import_files(write("q.csv", "id,video,question,answer\none,a.mp4,What?,x\nalso,a.mp4,Who?,x\n"))
+        study.add_track("one", TIMES, name="attention", run="mine")
+        study.add_track("also", -TIMES, name="attention", run="mine")
+        study.add_track("also", [(0, 1, "here")], name="cited", run="mine")
+    window = open_window(study_path)
+    for question, value in (("one", "1"), ("also", "-1"), ("one", "1")):
+        go_to(window, question)
+        assert lane_of(window, "attention").words_at(1).split()[0] == value
+        assert ("cited (mine)" in lane_titles(window)) == (question == "also")

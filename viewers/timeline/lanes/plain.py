@@ -11,6 +11,7 @@ from PySide6.QtGui import QPainter
 from cuelens.core.records import TrackFile
 from cuelens.core.tracks.clip_tracks import ClipTracks
 from cuelens.core.tracks.contents import signals_in_track, spans_in_track
+from cuelens.core.tracks.of_question import tracks_of_question
 from cuelens.core.tracks.person_colours import Colour, person_colours
 from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.signals import Span, by_lane
@@ -29,8 +30,9 @@ class _LaidOutTier(NamedTuple):
 
 def span_lanes(context: LaneContext, track: Track) -> list[Lane]:
     """Returns a lane for each of a track's tiers, but for a run's when blind. An estimate's models are named below."""
-    scene = context.scene
-    tiers = _laid_out(scene.tracks, scene.duration)[track_key(track.file)]
+    scene, question = context.scene, context.selection.case.question
+    tracks = tracks_of_question(scene.tracks, question.id if question else None)
+    tiers = _laid_out(tracks, scene.duration).get(track_key(track.file), ())
     shown = (tier for tier in tiers if not (tier.first.run and scene.blind))
     lanes: list[Lane] = [SpansLane(context, track.file, tier) for tier in shown]
     has_own_lanes = bool(track.lane_builder) and not lanes

@@ -40,7 +40,8 @@ _ALIKE = 10  # curves without a unit share a scale unless it would be this many 
 
 def plot_lanes(context: LaneContext) -> list[Lane]:
     """Returns the plots other than the picked joint's, and a line for each file that is unfinished or has more."""
-    plots, tracks = context.plots, context.scene.tracks
+    plots, tracks, question = context.plots, context.scene.tracks, context.selection.case.question
+    plots.question = question.id if question else None
     if not context.scene.shows_plot:
         return []
     shown = plots.shown

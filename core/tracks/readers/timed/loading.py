@@ -88,6 +88,10 @@ def table_in_memory(name: Path, data: Any) -> TimedTable:
     if hasattr(data, "reset_index"):  # a pandas DataFrame, whose index may be its times
         is_timed = getattr(data.index.dtype, "kind", "") in "mMf" and not ColumnRoles(map(str, data.columns)).clock
         index = data.index.rename("time") if is_timed and data.index.name is None else data.index
+        is_shuffled = index.name is None and index.inferred_type == "integer" and not index.is_monotonic_increasing
+        if is_shuffled and not ColumnRoles(map(str, data.columns)).has_times:
+            cause = "it has no times, and its index says that its rows are out of order."
+            raise FileError(name, f"{cause} Call sort_index(), or reset_index(drop=True) if this order is right.")
         levels = [level for level in index.names if level is not None and level not in data.columns]
         columns = [(level, index.get_level_values(level)) for level in levels]
         return _table(name, [*columns, *((column, data.iloc[:, at]) for at, column in enumerate(data.columns))])
