@@ -3,9 +3,11 @@
 An estimate measures the sound as a whole, so that all of this can follow a reviewer's corrections of the turns.
 """
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,6 +27,8 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0  # seconds. A shorter rest is part o
 _RATE_SECONDS = 2.0  # of speech, over which the rate at a moment is taken
 _LEAST_SPEECH = 0.7  # seconds, under which there is no rate
 _LEAST_VOICED = 0.15  # seconds, under which there is no usual pitch
+_BREAK, _UTTERANCE = 0.7, 5.0  # seconds: the pause that ends an utterance, and the most that one lasts
+_NEARLY_ALL = 0.8  # of an utterance that must be one speaker's for a guess about it to be theirs
 _NEAR_A_TURN = 0.5  # seconds. Speech so near a turn is only its loose edge, and not somebody else's
 
 Mask = NDArray[np.bool_]
@@ -129,6 +133,24 @@ class SpeakerVoice:
         starts, ends = times[before[is_pause]] + FRAME_SECONDS / 2, times[after[is_pause]] - FRAME_SECONDS / 2
         return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
+    def utterances(self) -> list[TimeWindow]:
+        """Returns their speech in stretches of a few seconds, in which nobody else is heard."""
+        times, (before, _, seconds) = self.frames.times, self._rests
+        spoken = self._spoken
+        is_joined = (np.diff(times[spoken]) < 1.5 * FRAME_SECONDS) | np.isin(spoken[:-1], before[seconds < _BREAK])
+        stretches: list[TimeWindow] = []
+        for rows in np.split(spoken, np.flatnonzero(~is_joined) + 1):
+            if len(rows) * FRAME_SECONDS >= _LEAST_SPEECH:
+                start, end = times[rows[0]], times[rows[-1]] + FRAME_SECONDS
+                stretches += pairwise(np.linspace(start, end, math.ceil((end - start) / _UTTERANCE) + 1).tolist())
+        return stretches
+
+    def share_of(self, start: float, end: float) -> float:
+        """Returns how much of the speech between two times is theirs, from 0 to 1."""
+        inside = _between(self.frames.times, start, end)
+        own = np.ptp(np.searchsorted(self._spoken, [inside.start, inside.stop]))
+        return float(own / max(self.frames.is_speech[inside].sum(), 1))
+
     def figures(self, start: float = -np.inf, end: float = np.inf) -> VoiceFigures | None:
         """Sums up their speech between two times. Returns None if they say nothing there."""
         inside = _between(self.frames.times, start, end)
@@ -202,6 +224,26 @@ def by_speaker(frames: VoiceFrames, turns: Iterable[Turn]) -> list[SpeakerVoice]
     if len(others := np.flatnonzero(frames.is_speech & ~is_near)) * FRAME_SECONDS >= _LEAST_SPEECH:
         voices.append(SpeakerVoice("", frames, others))
     return [voice for voice in voices if len(voice.rows)]
+
+
+def guesses_by_speaker(guesses: Sequence[Signal], voices: Sequence[SpeakerVoice]) -> list[Signal]:
+    """Gives a classifier's guess about each utterance to its speaker. One that mixes speakers stays without a name.
+
+    The signals share their times, and hold their values for as long as an utterance lasts.
+    """
+    if not guesses:
+        return []
+    times, table = guesses[0].times, np.nan_to_num([guess.values for guess in guesses], nan=-1)
+    owners = np.full(len(times), "", object)
+    for rows in np.split(np.arange(len(times)), np.flatnonzero(np.diff(table).any(axis=0)) + 1):
+        for voice in voices if table[0, rows[0]] >= 0 else ():
+            if voice.share_of(times[rows[0]], times[rows[-1]]) >= _NEARLY_ALL:
+                owners[rows] = voice.speaker
+    return [
+        replace(guess, person=owner, values=np.where(owners == owner, guess.values, np.nan))
+        for owner in dict.fromkeys(owners)
+        for guess in guesses
+    ]
 
 
 def _between(times: Series, start: float, end: float) -> slice:

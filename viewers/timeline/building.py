@@ -17,12 +17,13 @@ from .lanes.frames import frame_lanes
 from .lanes.plain import span_lanes
 from .lanes.plots import plot_lanes
 from .lanes.questions import NotesLane, QuestionsLane
+from .lanes.spectrogram import SpectrogramLane, Spectrograms
 from .lanes.tiers import tier_lanes
 
 
-def build_lanes(context: LaneContext, thumbnails: Thumbnails) -> list[Lane]:
+def build_lanes(context: LaneContext, thumbnails: Thumbnails, spectrograms: Spectrograms) -> list[Lane]:
     """Returns the lanes from the top down."""
-    lanes = [*_clip_lanes(context, thumbnails), *_question_lanes(context), *_track_lanes(context)]
+    lanes = [*_clip_lanes(context, thumbnails, spectrograms), *_question_lanes(context), *_track_lanes(context)]
     lanes += [*face_lanes(context, thumbnails), *tier_lanes(context), *sound_evidence_lanes(context)]
     lanes.sort(key=lambda lane: lane.section)
     for lane in lanes:
@@ -30,14 +31,16 @@ def build_lanes(context: LaneContext, thumbnails: Thumbnails) -> list[Lane]:
     return lanes
 
 
-def _clip_lanes(context: LaneContext, thumbnails: Thumbnails) -> list[Lane]:
+def _clip_lanes(context: LaneContext, thumbnails: Thumbnails, spectrograms: Spectrograms) -> list[Lane]:
     scene = context.scene
     lanes: list[Lane] = [RulerLane()]
     if scene.footage and not scene.plain and scene.footage.end > 0 and scene.footage.offset < scene.duration:
         lanes.append(FilmstripLane(scene.footage, scene.duration, thumbnails))
     lanes += [UntimedTextLane(title, words) for title, words in untimed_facts(scene).items()]
     if scene.sound:
-        lanes.append(WaveformLane(scene.waveform))
+        lanes.append(waveform := WaveformLane(scene.waveform, spectrograms))
+        if spectrograms.is_shown:
+            lanes.append(SpectrogramLane(scene.sound, waveform.full_scale, spectrograms))
     return lanes
 
 

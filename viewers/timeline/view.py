@@ -39,6 +39,7 @@ from .lanes.filmstrip import FilmstripLane, Thumbnails
 from .lanes.frames import SeenFramesLane
 from .lanes.people import EstimatedPeopleLane
 from .lanes.plots import PlotLane
+from .lanes.spectrogram import SpectrogramLane, Spectrograms
 from .lanes.tiers import TierLane, keyboard_menu
 from .plots import OpenPlots, Plot
 from .span_keys import SpanKeys
@@ -76,6 +77,7 @@ class Timeline(QWidget):
         self.span_keys = SpanKeys(self._context, self, self._reveal)
         self._clock, self._scene = player.clock, player.scene
         self._thumbnails = Thumbnails(self, lambda: player.is_struggling or player.scene.clip_cache.is_decoding)
+        self.spectrograms = Spectrograms(self)
         self._span: tuple[float, float] | None = None  # the seconds in view; None shows the whole clip
         self._framed_for: object = None  # the case and length that the span was chosen for
         self._pixmap: QPixmap | None = None
@@ -103,8 +105,10 @@ class Timeline(QWidget):
         ):
             signal.connect(self._build)
         self.plots.changed.connect(self._show_plot)
+        self.spectrograms.toggled.connect(self._show_spectrogram)
         scene.cleared.connect(self.cancel_drag)
-        for signal in (scene.cleared, alignment.chose, review_cursor.marked, self.tiers.chose):
+        marks = alignment.chose, review_cursor.marked, self.tiers.chose
+        for signal in (scene.cleared, *marks, self.spectrograms.arrived):
             signal.connect(self._redraw)
         self._clock.changed.connect(self._frame_interval)
         self._clock.moved.connect(self._follow_playhead)
@@ -221,6 +225,7 @@ class Timeline(QWidget):
 
     def shut_down(self) -> None:
         self._thumbnails.close()
+        self.spectrograms.close()
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
@@ -325,6 +330,10 @@ class Timeline(QWidget):
         self._build()
         self._scroll_to(lambda lane: isinstance(lane, PlotLane) and lane.plot is plot)
 
+    def _show_spectrogram(self) -> None:
+        self._build()
+        self._scroll_to(lambda lane: isinstance(lane, SpectrogramLane))
+
     def _scroll_to(self, is_wanted: Callable[[Lane], bool]) -> tuple[Lane | None, QRectF]:
         """Brings the first wanted lane into view, and returns it with its box."""
         for lane, box in self.boxes():
@@ -362,7 +371,7 @@ class Timeline(QWidget):
     def _build(self) -> None:
         if self._scene.loading:
             return  # it keeps its height until the next clip's lanes are known, so that the window jumps only once
-        self.lanes = build_lanes(self._context, self._thumbnails) if self._scene.duration > 0 else []
+        self.lanes = build_lanes(self._context, self._thumbnails, self.spectrograms) if self._scene.duration > 0 else []
         self._frame_lanes = [lane for lane in self.lanes if isinstance(lane, SeenFramesLane)]
         if self.is_folded and any(isinstance(lane, FilmstripLane) for lane in self.lanes):
             self.lanes = [lane for lane in self.lanes if lane.stays_when_folded]

@@ -26,6 +26,12 @@ def _choose_plots(ctx: TimelineContext) -> None:
     dialog.deleteLater()
 
 
+def _toggle_spectrogram(ctx: TimelineContext) -> None:
+    timeline = ctx.stage.timeline
+    timeline.fold(False)
+    timeline.spectrograms.show(not timeline.spectrograms.is_shown)
+
+
 def _add_tier(ctx: TimelineContext) -> None:
     timeline = ctx.stage.timeline
     if ask_for_tier(timeline.tiers, ctx.parent):
@@ -53,6 +59,8 @@ def _span_action(name: str, title: str, key: str, run: Callable[[SpanKeys], None
 TIMELINE_ACTIONS: list[Action[TimelineContext]] = [
     Action("track.plots", "Plot signals and joints…", ("Ctrl+U",), _choose_plots, separated=True,
            enabled=lambda ctx: ctx.stage.timeline.plots.curves, pages=(*REVIEW, *MODES)),
+    Action("track.spectrogram", "Show or hide the spectrogram", ("Ctrl+Shift+U",), _toggle_spectrogram,
+           enabled=lambda ctx: ctx.player.scene.sound, pages=(*REVIEW, *MODES), repeats=False),
     Action("tier.add", "Add a tier to draw spans on…", (), _add_tier, enabled=_has_lanes),
     Action("span.draw", "Start a span here, or end it", (";",), lambda ctx: ctx.stage.timeline.span_keys.draw(),
            enabled=_has_lanes, repeats=False),

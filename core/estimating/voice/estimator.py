@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cuelens.core.estimating.options import EstimateOptions
+from cuelens.core.estimating.options import EstimateOptions, ModelChoice
 from cuelens.core.estimating.protocol import EstimateInput, Estimation, Estimator
 from cuelens.core.estimating.speech.model_files import SEGMENTATION, SILERO
 from cuelens.core.estimating.weights import Weights
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class VoiceEstimator(Estimator):
-    """What it finds are signals."""
+    """What it finds are signals. Its `model` is a classifier, and there is no default."""
 
     name = "voice"
     kind = Voice.kind
@@ -30,6 +30,9 @@ class VoiceEstimator(Estimator):
     endings = Voice.endings
     icon = Voice.icon
     libraries = ("onnxruntime", "swift_f0")
+    model_choice = ModelChoice(
+        "Emotion class&ifier", "Optional: a transformers audio classifier, whose guess for each utterance gets a lane"
+    )
 
     def start(self, models: "VoiceEngine", given: EstimateInput) -> Estimation:
         from .engine import VoiceEstimation
@@ -44,7 +47,14 @@ class VoiceEstimator(Estimator):
         from .engine import VoiceEngine
         from .listening import VoiceListener
 
-        return VoiceEngine(VoiceListener(files))
+        if not options.model:
+            return VoiceEngine(VoiceListener(files), None)
+        from cuelens.core.estimating.classifier import Classifier
+
+        return VoiceEngine(VoiceListener(files), Classifier(options.model, "audio"))
+
+    def hub_models(self, options: EstimateOptions) -> list[str]:
+        return [options.model] if options.model else []
 
     def needed_weights(self, options: EstimateOptions) -> list[Weights]:
         return [SEGMENTATION, SILERO]

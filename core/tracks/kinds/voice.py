@@ -9,11 +9,12 @@ import numpy as np
 
 from cuelens.core.errors import FileError
 from cuelens.core.records import Clip, TrackFile, Turn
+from cuelens.core.tracks.guesses import is_guess
 from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.readers import hdf5_files
-from cuelens.core.tracks.signals import retimed
+from cuelens.core.tracks.signals import Signal, retimed
 from cuelens.core.tracks.track import CutFile, CutRequest, Spans
-from cuelens.core.tracks.voice import SpeakerVoice, VoiceFrames, by_speaker
+from cuelens.core.tracks.voice import SpeakerVoice, VoiceFrames, by_speaker, guesses_by_speaker
 
 from .signals import Signals
 
@@ -33,6 +34,7 @@ class Voice(Signals):
 
     frames: VoiceFrames = field(kw_only=True)
     voices: Sequence[SpeakerVoice] = field(default=(), kw_only=True)
+    guesses: Sequence[Signal] = field(default=(), kw_only=True)  # a classifier's, without their speakers
 
     @classmethod
     def load(cls, file: TrackFile, clip: Clip, frame_times: Series | None) -> Self:
@@ -41,7 +43,11 @@ class Voice(Signals):
         if not cls.recognises(file.path) or (stored and frames is None):
             raise FileError(file.path, "it is no estimate of a voice. Attach it as signals.")
         frames = frames or VoiceFrames.joined([])
-        return cls(file, (), frames=frames.within(0, clip.duration) if clip.duration else frames).shared_among(())
+        guesses = [signal for signal in stored if is_guess(signal)]
+        if any(guess.times is not guesses[0].times for guess in guesses):
+            raise FileError(file.path, "the times of its guesses differ. Estimate the voice again.")
+        frames = frames.within(0, clip.duration) if clip.duration else frames
+        return cls(file, (), frames=frames, guesses=guesses).shared_among(())
 
     def shared_among(self, turns: Iterable[Turn]) -> Self:
         """Returns the track with a voice, and its signals, for each speaker of these turns."""
@@ -65,14 +71,16 @@ class Voice(Signals):
     def shifted(self, seconds: float) -> Self:
         frames = self.frames._replace(times=self.frames.times + seconds)
         voices = [replace(voice, frames=frames) for voice in self.voices]
-        return replace(self, frames=frames, voices=voices, signals=retimed(self.signals, lambda times: times + seconds))
+        signals, guesses = (retimed(each, lambda times: times + seconds) for each in (self.signals, self.guesses))
+        return replace(self, frames=frames, voices=voices, signals=signals, guesses=guesses)
 
     def lanes(self) -> Sequence[Spans]:
         pauses = sorted((start, end, f"{end - start:.1f} s") for voice in self.voices for start, end in voice.pauses)
         return [Spans("Pauses", pauses)] if pauses else []
 
     def write_cut(self, request: CutRequest) -> CutFile | None:
-        return Signals(self.file, [*self.signals, self.frames.as_signal()]).write_cut(request)
+        measured = (signal for signal in self.signals if not is_guess(signal))
+        return Signals(self.file, [*measured, *self.guesses, self.frames.as_signal()]).write_cut(request)
 
     @property
     def estimate_remark(self) -> str:
@@ -93,4 +101,5 @@ class Voice(Signals):
 
     def _with(self, voices: Sequence[SpeakerVoice]) -> Self:
         signals = [signal for voice in voices for signal in voice.signals()]
+        signals += guesses_by_speaker(self.guesses, voices)
         return replace(self, voices=voices, signals=[each for each in signals if np.isfinite(each.values).any()])

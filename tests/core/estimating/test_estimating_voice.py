@@ -12,8 +12,11 @@ from cuelens.core.estimating.options import EstimateOptions
 from cuelens.core.estimating.protocol import EstimateInput
 from cuelens.core.estimating.registry import ESTIMATORS
 from cuelens.core.media import audio
-from cuelens.core.tracks import read_signals
-from cuelens.core.tracks.clip_tracks import ClipTracks
+from cuelens.core.records import Clip, TrackFile
+from cuelens.core.tracks import read_signals, write_signals
+from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
+from cuelens.core.tracks.contents import spans_in_track
+from cuelens.core.tracks.estimates import EstimateLabel
 from cuelens.core.tracks.kinds.lip_sync import SyncDoubt
 from cuelens.resources import FOLDER
 from tests.support.faces import talker
@@ -95,6 +98,25 @@ def test_the_command_writes_each_speakers_signals(tmp_path):
     pitches = [signal for signal in read_signals(row["file"]) if signal.name == "pitch"]
     low, high = sorted(np.nanmedian(signal.values) for signal in pitches if signal.person)
     assert 80 < low < 0.8 * high < 220 and {signal.unit for signal in pitches} == {"Hz"}
+
+
+def test_a_named_classifier_guesses_about_each_speakers_utterances_and_not_about_silence(tmp_path):
+    import transformers
+
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    config = transformers.Wav2Vec2Config(**sizes, conv_dim=[8] * 7, id2label={0: "calm", 1: "angry"})
+    network, folder = transformers.Wav2Vec2ForSequenceClassification(config), tmp_path / "tiny-ear"
+    network.classifier.bias.data[1] = 2
+    network.save_pretrained(folder)
+    transformers.Wav2Vec2FeatureExtractor(sampling_rate=8000).save_pretrained(folder)
+    found = estimated("voice", CONVERSATION, span=(0, 7), model=str(folder))
+    write_signals(tmp_path / "a.h5", found, EstimateLabel("tiny-ear", by="voice"))
+    files = TrackFile("voice", tmp_path / "a.h5"), TrackFile("speech", CONVERSATION.with_suffix(".vtt"))
+    tracks = load_tracks(Clip(0, "a", (), files), None)
+    guesses = [span for span in spans_in_track(tracks.loaded[0]) if span.tier == "Guess of tiny-ear"]
+    assert [(span.person, span.label) for span in guesses] == [(turn.speaker, "angry") for turn in tracks.turns[:2]]
+    for span, turn in zip(guesses, tracks.turns, strict=False):
+        assert (span.start, span.end) == pytest.approx((turn.start, turn.end), abs=0.3)
 
 
 @pytest.mark.parametrize("delay", [-0.2, 0.2])

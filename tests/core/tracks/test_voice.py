@@ -10,6 +10,7 @@ from cuelens.core.records import Clip, TrackFile, Turn
 from cuelens.core.tracks import corrections, write_signals
 from cuelens.core.tracks.clip_tracks import load_tracks
 from cuelens.core.tracks.estimates import EstimateLabel
+from cuelens.core.tracks.guesses import guess_signals, guess_spans
 from cuelens.core.tracks.kinds.lip_sync import SoundDelay, SyncDoubt
 from cuelens.core.tracks.kinds.voice import Voice
 from cuelens.core.tracks.readers.by_ending import write_speech
@@ -69,6 +70,15 @@ def test_nobody_has_the_pitch_of_overlapped_speech(files):
 def test_a_gap_in_which_another_speaks_is_no_pause(files):
     voice = voice_of(*files([Turn(0, 1, "Ana"), Turn(1.5, 2, "Bo"), Turn(2.5, 4, "Ana")]))
     assert not voice.lanes()
+
+
+def test_a_guess_about_two_speakers_together_is_given_to_neither(files, tmp_path):
+    times, (file, speech) = TALK.times[::4], files()
+    probabilities = np.where(times[:, None] < 1, [0.9, 0.1], [0.2, 0.8])
+    guesses = guess_signals("net", ["calm", "angry"], times, probabilities)
+    write_signals(file.path, [*guesses, TALK.as_signal()], EstimateLabel("net", by="voice"))
+    spans = guess_spans(voice_of(file, speech).signals)
+    assert [(span.person, span.label) for span in spans] == [("Ana", "calm"), ("", "angry")]
 
 
 def test_a_window_has_only_the_voices_that_are_heard_in_it(files):

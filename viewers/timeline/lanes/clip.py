@@ -4,12 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
+from PySide6.QtWidgets import QMenu, QWidget
 
 from cuelens.core.media.audio import PEAKS_PER_SECOND
 from cuelens.core.text import format_time
 from cuelens.viewers.common import theme
 from cuelens.viewers.timeline.axis import TimeAxis
-from cuelens.viewers.timeline.lane import Lane, LaneSection, PointerTarget, draw_words
+from cuelens.viewers.timeline.lane import Lane, LaneSection, PointerTarget, draw_words, new_menu
+
+from .spectrogram import Spectrograms
 
 
 class RulerLane(Lane):
@@ -37,11 +40,12 @@ class WaveformLane(Lane):
     section = LaneSection.SOUND
     height = 18
     stretch = 1
+    has_menu = True
 
-    def __init__(self, peaks: NDArray[np.float32] | None) -> None:
-        self._peaks = peaks
+    def __init__(self, peaks: NDArray[np.float32] | None, spectrograms: Spectrograms) -> None:
+        self._peaks, self._spectrograms = peaks, spectrograms
         # Not the very loudest, or one click would flatten all the speech.
-        self._full_scale = max(float(np.percentile(peaks, 99.5)), 0.005) if peaks is not None else 1.0
+        self.full_scale = max(float(np.percentile(peaks, 99.5)), 0.005) if peaks is not None else 1.0
 
     def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
         if self._peaks is None:
@@ -50,10 +54,13 @@ class WaveformLane(Lane):
         edges = ((axis.start + (columns - axis.left) / axis.scale) * PEAKS_PER_SECOND).astype(int)
         edges = np.clip(edges, 0, len(self._peaks) - 1)
         loudest = np.maximum.reduceat(self._peaks[: edges[-1] + 1], edges[:-1])
-        heights = np.maximum(np.minimum(loudest / self._full_scale, 1) * box.height() / 2, 0.5)
+        heights = np.maximum(np.minimum(loudest / self.full_scale, 1) * box.height() / 2, 0.5)
         middle, strokes = box.center().y(), zip(columns.tolist(), heights.tolist(), strict=False)
         painter.setPen(QPen(theme.colour("muted", alpha=200), 1, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
         painter.drawLines([QLineF(x + 0.5, middle - height, x + 0.5, middle + height) for x, height in strokes])
+
+    def title_menu(self, parent: QWidget) -> QMenu:
+        return self._spectrograms.add_entry_to(new_menu(parent))
 
 
 class UntimedTextLane(Lane):
