@@ -234,14 +234,15 @@ def guesses_by_speaker(guesses: Sequence[Signal], voices: Sequence[SpeakerVoice]
     if not guesses:
         return []
     times, table = guesses[0].times, np.nan_to_num([guess.values for guess in guesses], nan=-1)
-    owners = np.full(len(times), "", object)
+    owners = np.full(len(times), None, object)
     for rows in np.split(np.arange(len(times)), np.flatnonzero(np.diff(table).any(axis=0)) + 1):
-        for voice in voices if table[0, rows[0]] >= 0 else ():
-            if voice.share_of(times[rows[0]], times[rows[-1]]) >= _NEARLY_ALL:
-                owners[rows] = voice.speaker
+        shares = {voice.speaker: voice.share_of(times[rows[0]], times[rows[-1]]) for voice in voices}
+        if table[0, rows[0]] >= 0 and any(shares.values()):
+            owners[rows] = next((speaker for speaker, share in shares.items() if share >= _NEARLY_ALL), "")
     return [
         replace(guess, person=owner, values=np.where(owners == owner, guess.values, np.nan))
         for owner in dict.fromkeys(owners)
+        if owner is not None
         for guess in guesses
     ]
 

@@ -15,8 +15,8 @@ from cuelens.core.media import audio
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.tracks import read_signals, write_signals
 from cuelens.core.tracks.clip_tracks import ClipTracks, load_tracks
-from cuelens.core.tracks.contents import spans_in_track
 from cuelens.core.tracks.estimates import EstimateLabel
+from cuelens.core.tracks.guesses import guess_spans
 from cuelens.core.tracks.kinds.lip_sync import SyncDoubt
 from cuelens.resources import FOLDER
 from tests.support.faces import talker
@@ -113,7 +113,7 @@ def test_a_named_classifier_guesses_about_each_speakers_utterances_and_not_about
     write_signals(tmp_path / "a.h5", found, EstimateLabel("tiny-ear", by="voice"))
     files = TrackFile("voice", tmp_path / "a.h5"), TrackFile("speech", CONVERSATION.with_suffix(".vtt"))
     tracks = load_tracks(Clip(0, "a", (), files), None)
-    guesses = [span for span in spans_in_track(tracks.loaded[0]) if span.tier == "Guess of tiny-ear"]
+    guesses = [span for span in guess_spans(tracks.loaded[0].signals) if span.tier == "Guess of tiny-ear"]
     assert [(span.person, span.label) for span in guesses] == [(turn.speaker, "angry") for turn in tracks.turns[:2]]
     for span, turn in zip(guesses, tracks.turns, strict=False):
         assert (span.start, span.end) == pytest.approx((turn.start, turn.end), abs=0.3)
