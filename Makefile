@@ -76,6 +76,7 @@ bench: install .venv/has-bench
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/topics.py
 	$(BIN)/python benchmarks/screen_text.py resources/demo/clips/*.mp4
+	$(BIN)/python benchmarks/voice.py
 	$(BIN)/python benchmarks/pose.py resources/demo/clips
 
 bundle:

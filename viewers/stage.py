@@ -216,6 +216,7 @@ class Stage(QWidget):
         for estimator in self._estimators:
             is_begun = bool(tracks.estimates_by(estimator.name))
             is_wanted = not (tracks.whole_estimate(estimator.name) if is_begun else estimator.has_recorded(tracks))
+            is_wanted &= not estimator.offered_after or tracks.whole_estimate(estimator.offered_after) is not None
             offer = self._offers[f"estimate.{estimator.name}"]
             offer.setVisible(offer.defaultAction().isEnabled() and is_wanted and estimator.kind not in tracks.problems)
             if not offer.isHidden():

@@ -156,6 +156,7 @@ def estimate_row(
         "found": estimator.shown_names(progress.names or [], is_first_person),
         "first_person": is_first_person,
         "not_kept": not_kept,
+        "figures": estimator.figures(out),
     }
 
 

@@ -93,6 +93,7 @@ class Estimator(ABC):
     endings: ClassVar[tuple[str, ...]] = ()  # of the files that it can write. The default is its kind's `cut_ending`
     icon: ClassVar[str] = "auto-fix"  # the name of a Material Design icon
     key: ClassVar[str] = ""  # such as "Shift+P"
+    offered_after: ClassVar[str] = ""  # another estimator. Its own button shows only once a clip has that estimate
     libraries: ClassVar[tuple[str, ...]] = ()  # the modules of the models extra that it needs
     choices: ClassVar[tuple[EstimateChoice, ...]] = ()
     model_choice: ClassVar[ModelChoice | None] = None  # None if it takes no other model
@@ -183,6 +184,10 @@ class Estimator(ABC):
     def summary(self, names: Sequence[str], is_first_person: bool) -> str:
         """Returns a few words on what was found, for the command to print."""
         return ", ".join(names) or f"no {self.noun}"
+
+    def figures(self, path: Path) -> dict[str, Any]:
+        """Returns further fields for the command's row about a finished estimate. JSON must be able to hold them."""
+        return {}
 
     # A reviewer's work on an earlier estimate. Its offset and its settings are carried over for every estimator.
 

@@ -24,6 +24,7 @@ _FAINTEST = -85.0  # decibels, under which a sound is only the rounding of its s
 _VOICED = 0.5  # the pitch network's confidence
 _HUM = 20.0  # decibels under a block's loudest, from which a steady tone is only its background
 _LIKELY, _SURE = 0.5, 0.9  # probabilities of speech
+_SEVERAL = 1.25  # voices that are expected to be heard. It is low, since a wrong pitch is worse than none
 _VOWEL_BAND = (400, 2800)  # Hz
 _UNDER_SPEECH, _OVER_NOISE = 30.0, 5.0  # decibels. A frame that is further under the one or nearer the other is a rest
 _SYLLABLE_DIP, _WEAKEST_SYLLABLE = 1.0, 30.0  # decibels: between two syllables, and under the loudest one nearby
@@ -78,7 +79,7 @@ class VoiceListener:
         # The detector is late at a start, and flickers in music, so a stretch counts only if it is sure somewhere.
         is_likely = binary_dilation(probability > _LIKELY, iterations=4)
         in_speech = binary_dilation(probability > _SURE, iterations=0, mask=is_likely) & (voices > 0.5)
-        return in_speech, in_speech & (voices > 1.5)
+        return in_speech, in_speech & (voices > _SEVERAL)
 
 
 def frame_count(waveform: Waveform) -> int:

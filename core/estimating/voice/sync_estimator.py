@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cuelens.core.estimating.faces.model_files import WEIGHTS as FACE_WEIGHTS
 from cuelens.core.estimating.options import EstimateOptions
@@ -10,7 +10,7 @@ from cuelens.core.estimating.protocol import EstimateInput, Estimation, Estimato
 from cuelens.core.estimating.weights import Weights
 from cuelens.core.records import CameraView
 from cuelens.core.tracks.estimates import EstimateLabel, seems_first_person
-from cuelens.core.tracks.kinds.lip_sync import LipSync, SoundDelay
+from cuelens.core.tracks.kinds.lip_sync import SOUND_DELAY, LipSync, SoundDelay
 
 from .estimator import VoiceEstimator
 
@@ -31,6 +31,7 @@ class SyncEstimator(Estimator):
     help = "Finds by how many milliseconds the sound comes after the lips (+) or before them (−)"
     endings = LipSync.endings
     icon = LipSync.icon
+    offered_after = _VOICE.name
     libraries = (*_VOICE.libraries, "ai_edge_litert", "cv2")
 
     def start(self, models: "SyncModels", given: EstimateInput) -> Estimation:
@@ -54,3 +55,6 @@ class SyncEstimator(Estimator):
 
     def suits(self, view: CameraView) -> bool:
         return not seems_first_person(view)
+
+    def figures(self, path: Path) -> dict[str, Any]:
+        return {SOUND_DELAY: SoundDelay.read(path).milliseconds}
