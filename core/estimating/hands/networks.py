@@ -1,6 +1,7 @@
 """Runs MediaPipe's two hand networks. One finds palms, and the other gives a hand's landmarks."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +44,13 @@ class HandSquare(NamedTuple):
     crop: Crop
 
 
+class HandInSquare(NamedTuple):
+    """Landmarks, with the square that they were found in."""
+
+    hand: HandLandmarks
+    square: HandSquare
+
+
 class HandNetworks:
     """Holds the networks, which are loaded from `weights`: their files, by name. Use it from one thread."""
 
@@ -52,9 +60,11 @@ class HandNetworks:
         cells = len(_ANCHORS)
         self.bodies = BlazePose(weights)
         self._palms = LiteNetwork(weights[PALMS.name], "MediaPipe's palm detector", 192, (cells * 18, cells))
-        self._hand = LiteNetwork(
-            weights[HAND.name], "MediaPipe's hand landmark network", 224, (len(HAND_PARTS) * 3, 1, 1)
+        self._hand, self._second_hand = (
+            LiteNetwork(weights[HAND.name], "MediaPipe's hand landmark network", 224, (len(HAND_PARTS) * 3, 1, 1))
+            for _ in range(2)
         )
+        self._helper = ThreadPoolExecutor(1)
 
     def palms(self, picture: Pyramid, crop: Crop, min_score: float) -> list[PalmDetection]:
         """Returns the palms in a crop, the likeliest first."""
@@ -88,27 +98,35 @@ class HandNetworks:
             paint_over(square, crop, [shape for hand in hidden for shape in hand.mask], spared.mask if spared else ())
         return HandSquare(square, crop)
 
-    def landmarks(self, square: HandSquare) -> HandLandmarks:
+    def landmarks(self, square: HandSquare) -> HandInSquare:
         """Returns the landmarks of the hand in a square."""
-        return self._landmarks(*square, is_mirrored=False)
+        return HandInSquare(_landmarks(self._hand, *square), square)
 
-    def checked(self, square: HandSquare, hand: HandLandmarks) -> HandLandmarks:
+    def landmarks_of(self, squares: Sequence[HandSquare]) -> list[HandInSquare]:
+        """Returns the landmarks of several hands. Every second one is worked out in another thread."""
+        later = [self._helper.submit(_landmarks, self._second_hand, *square) for square in squares[1::2]]
+        return [
+            HandInSquare(later[number // 2].result(), square) if number % 2 else self.landmarks(square)
+            for number, square in enumerate(squares)
+        ]
+
+    def checked(self, found: HandInSquare) -> HandLandmarks:
         """Returns the mean of a square's landmarks and those of its mirror image, with how far the two differ.
 
         The network is not symmetrical, so they agree only where it is not guessing.
         """
-        other = self._landmarks(cv2.flip(square.picture, 1), square.crop, is_mirrored=True)
+        hand, (picture, crop) = found
+        other = _landmarks(self._hand, cv2.flip(picture, 1), crop, is_mirrored=True)
         score, rightness = (hand.score + other.score) / 2, (hand.rightness + other.rightness) / 2
         points = (hand.score * hand.points + other.score * other.points) / np.float32(2 * score + 1e-9)
         return HandLandmarks(score, points, rightness, hand.distance_to(other))
 
-    def _landmarks(self, square: Picture, crop: Crop, is_mirrored: bool) -> HandLandmarks:
-        # The network calls this output "left", because it takes its picture for a selfie, which is mirrored.
-        places, (score,), (rightness,) = self._hand(square)
-        places = places.reshape(-1, 3) / self._hand.side
-        if is_mirrored:
-            places[:, 0], rightness = 1 - places[:, 0], 1 - rightness
-        points = np.column_stack(
-            [crop.to_picture(places[:, :2]), (places[:, 2] - places[0, 2]) * crop.side * _DEPTH_SCALE]
-        )
-        return HandLandmarks(float(score), points, float(rightness))
+
+def _landmarks(network: LiteNetwork, square: Picture, crop: Crop, is_mirrored: bool = False) -> HandLandmarks:
+    # MediaPipe calls the last output "left", because it takes its picture for a selfie, which is mirrored.
+    places, (score,), (rightness,) = network(square)
+    places = places.reshape(-1, 3) / network.side
+    if is_mirrored:
+        places[:, 0], rightness = 1 - places[:, 0], 1 - rightness
+    depths = (places[:, 2] - places[0, 2]) * crop.side * _DEPTH_SCALE
+    return HandLandmarks(float(score), np.column_stack([crop.to_picture(places[:, :2]), depths]), float(rightness))

@@ -9,7 +9,7 @@ import numpy as np
 
 from cuelens.core.estimating.pose.appearance import Appearance, appearance_distance, appearance_of, empty_appearance
 from cuelens.core.estimating.pose.blazepose import BlazePose
-from cuelens.core.estimating.pose.body import SHOULDERS, WRISTS, BodyLandmarks, pair
+from cuelens.core.estimating.pose.body import HEAD, SHOULDERS, WRISTS, BodyLandmarks, pair
 from cuelens.core.estimating.pose.geometry import Box, Crop, Detection
 from cuelens.core.estimating.pose.masking import body_mask, skeleton_mask
 from cuelens.core.estimating.pose.seams import Seam, find_seams, panel_around
@@ -20,6 +20,7 @@ from .landmarks import HandLandmarks
 
 _KNUCKLES = pair("hand", "pinky")
 _MIN_SCORE, _MIN_FIRST_SCORE = 0.5, 0.9  # of a body that is followed, and of a new one
+_CLEAR_HEAD = 0.76  # the mean peak of its heatmaps, which is 0.83 or more for real heads and under 0.7 for others
 _MOST_PEOPLE = 6
 _ON_HEAD = 0.13  # metres from its middle
 _NEARER = 1.6  # a hand at so many times a body's scale is held out to the camera, and may hide the head
@@ -98,7 +99,7 @@ class OwnerTracker:
             if len(seen) < _MOST_PEOPLE and not any(head.belongs_to(body) for body in seen.values()):
                 rough = self._body_in(picture, head.body_crop, head.centre, list(seen.values()))
                 body = rough and self._body_in(picture, rough.next_crop, head.centre, list(seen.values()), rough)
-                if body and body.score >= _MIN_FIRST_SCORE and head.belongs_to(body):
+                if body and _is_person(body) and head.belongs_to(body):
                     seen[self._owner_of(body, appearance_of(picture, body), shot, seen)] = body
         if searches:
             self._seams = find_seams(picture, [Detection(1.0, _column_of(body)) for body in seen.values()])
@@ -137,6 +138,11 @@ class OwnerTracker:
         if best is None or unlikeness(best) > _SAME_LOOKS:
             self.owners.append(best := Owner())
         return best
+
+
+def _is_person(body: BodyLandmarks) -> bool:
+    """Returns whether a new body has a clear head. Given hands or things, the network is sure of a body without one."""
+    return body.score >= _MIN_FIRST_SCORE and float(body.peaks[HEAD].mean()) >= _CLEAR_HEAD
 
 
 def _column_of(body: BodyLandmarks) -> Box:

@@ -10,14 +10,15 @@ from cuelens.core.estimating.pose.smoothing import gaussian_smoothed, resample, 
 from cuelens.core.tracks.face_links import nearest
 from cuelens.core.tracks.hand_joints import BOTH_HANDS, HAND_PARTS, PALM, WEARER
 from cuelens.core.tracks.hand_links import hands_sighting, stranger_label
-from cuelens.core.tracks.pose import Points, PoseTrack, Series
+from cuelens.core.tracks.pose import UNSURE, Points, PoseTrack, Series
 
 from .assignment import Person, Samples
 from .landmarks import PALM_METRES, palm_size
 from .owners import Owner
 
-_SURE_GAP, _LONGEST_GAP = 0.2, 0.45  # seconds for which a missed hand is filled in: as seen, and as a guess
-_FASTEST, _FURTHEST = 3.0, 0.12  # metres a second across the first kind of gap, and metres across the second
+# A missed hand is filled in for so many seconds: as seen, as a guess if it has moved far, and as a guess if it has not.
+_SURE_GAP, _BLURRED_GAP, _HIDDEN_GAP = 0.2, 0.3, 0.45
+_FAR, _FASTEST = 0.12, 3.0  # metres, and metres a second
 _GUESS = 0.3  # the confidence of a joint that was filled in over a long gap, or lies outside the picture
 _LEAST_SIGHTINGS = 3
 _CAMERA_HEIGHT, _HEAD_RADIUS = 1.4, 0.1  # metres
@@ -84,9 +85,7 @@ def _track(
         rows = slice(start := int(positions.searchsorted(run[0])), start + len(filled))
         smooth = smooth_motion(resample(np.array([both[side][at].points for at in run]), seen, filled), step, 0.02)
         points[rows, side], scales[rows, side] = smooth, gaussian_smoothed(palm_size(smooth) / PALM_METRES, step, 0.1)
-        scores = np.interp(filled, seen, [max(both[side][at].score, 0.5) for at in run])
-        gaps = seen[seen.searchsorted(filled)] - seen[seen.searchsorted(filled, "right") - 1]
-        confidence[rows, side] = np.where(gaps > _SURE_GAP + step / 2, _GUESS, scores)[:, None]
+        confidence[rows, side] = _confidence(both[side], run, times)[:, None]
     flat = (points[..., :2] / size).reshape(len(positions), -1, 2).astype(np.float32)
     confidence = confidence.reshape(len(positions), -1)
     confidence[((flat < 0) | (flat > 1)).any(axis=2)] = _GUESS
@@ -104,14 +103,26 @@ def _runs(samples: Samples, times: Series, shots: Mapping[int, int]) -> Iterator
     run = positions[:1]
     for before, after in pairwise(positions):
         seconds, metres = times[after] - times[before], samples[after].distance_to(samples[before])
-        is_short = seconds <= _SURE_GAP and metres <= _FASTEST * seconds
-        is_bridged = after == before + 1 or is_short or (seconds <= _LONGEST_GAP and metres <= _FURTHEST)
+        is_blurred = seconds <= _BLURRED_GAP and metres <= _FASTEST * seconds
+        is_bridged = after == before + 1 or is_blurred or (seconds <= _HIDDEN_GAP and metres <= _FAR)
         if not is_bridged or shots[before] != shots[after]:
             yield run
             run = []
         run.append(after)
     if run:
         yield run
+
+
+def _confidence(samples: Samples, run: list[int], times: Series) -> Series:
+    """Returns the confidence in a hand at each position from the first of a run to its last."""
+    scores = [max(samples[position].score, UNSURE) for position in run]
+    confidence: Series = np.interp(np.arange(run[0], run[-1] + 1), run, scores)
+    for before, after in pairwise(run):
+        if after > before + 1:
+            is_long = times[after] - times[before] > _SURE_GAP + 1e-3
+            if is_long or samples[after].distance_to(samples[before]) > _FAR:
+                confidence[before + 1 - run[0] : after - run[0]] = _GUESS
+    return confidence
 
 
 def _in_metres(points: Points, scales: Points, shared_scales: Points, size: tuple[int, int]) -> Points:

@@ -2,8 +2,11 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +17,7 @@ from cuelens.core.media.orientation import Picture
 from cuelens.core.tracks.pose import UNSURE, Points
 
 from .landmarks import HandLandmarks, HandTracklet, upward_crop
-from .networks import HandNetworks, HandSquare
+from .networks import HandInSquare, HandNetworks, HandSquare
 from .owners import Arms, OwnerTracker, tiles_of
 
 _SEARCH_SECONDS = 1 / 6  # between the frames in which bodies are measured, hands checked, and new ones looked for
@@ -27,6 +30,7 @@ _MIN_ROUGH_SCORE = 0.1  # in a crop that may fit the hand badly
 _MIN_PALM_SCORE = 0.25  # low, since the landmark network has the last word
 _MAX_FIRST_DOUBT = 0.015  # metres
 _MIN_PIXELS_PER_METRE = 90  # a smaller hand has fingers under two pixels wide
+_LEAST_JOINTS = 4  # in the picture. A hand at rest often hangs over its edge
 _PALMS_TRIED = 3  # in one crop
 _WRIST_CROP, _HAND_CROP = 0.7, 0.25  # metres across, for the palm detector and for the landmark network
 _TO_KNUCKLES = 0.07  # metres from the wrist
@@ -43,11 +47,21 @@ class _RecentFrame:
     people: Sequence[Arms] = ()  # if it is searched
 
     def can_take(self, hand: HandLandmarks) -> bool:
-        """Returns whether a hand is new here, large enough to show fingers, and for a good part in the picture."""
+        """Returns whether a hand is new here, large enough to show fingers, and at least partly in the picture."""
         inside = ((hand.points[:, :2] >= 0) & (hand.points[:, :2] <= self.picture.size)).all(axis=1)
-        is_in_view = hand.pixels_per_metre >= _MIN_PIXELS_PER_METRE and inside.mean() >= 0.4
+        is_in_view = hand.pixels_per_metre >= _MIN_PIXELS_PER_METRE and inside.sum() >= _LEAST_JOINTS
         is_taken = any(map(hand.coincides, self.hands)) or any(arms.is_head(hand) for arms in self.people)
         return bool(is_in_view) and not is_taken
+
+
+class _TrackingStep(NamedTuple):
+    """How one hand is to be followed into one frame."""
+
+    tracklet: HandTracklet
+    last: HandLandmarks  # where it was last seen
+    touching: Sequence[HandLandmarks]
+    squares: Sequence[Callable[[], HandSquare]]  # each cuts one in which to look, the likeliest first
+    may_wait: bool  # whether it is looked for again if it is in none of them
 
 
 class HandTracker:
@@ -84,54 +98,57 @@ class HandTracker:
         self._recent.append(frame)
 
     def _follow(self, frame: _RecentFrame, is_checked: bool) -> None:
-        """Follows each hand into a frame, the clearest first."""
-        latest = {tracklet: next(reversed(tracklet.samples.items())) for tracklet in self._followed}
-        waiting = sorted(latest, key=lambda tracklet: (latest[tracklet][0], tracklet.clearness))
-        self._followed = []
-        while waiting:
-            tracklet = waiting.pop()
-            others = [latest[other][1] for other in waiting]
-            if self._extend(tracklet, frame, latest[tracklet][0], others, is_checked):
-                self._followed.append(tracklet)
+        """Follows each hand into a frame. Of two that touch, the clearer has the first choice."""
+        ends = {tracklet: next(reversed(tracklet.samples)) for tracklet in self._followed}
+        ranked = sorted(ends, key=lambda tracklet: (ends[tracklet], tracklet.clearness), reverse=True)
+        latest = [tracklet.samples[ends[tracklet]] for tracklet in ranked]
+        steps = [
+            self._step_of(tracklet, frame, ends[tracklet], latest[:rank], latest[rank + 1 :])
+            for rank, tracklet in enumerate(ranked)
+        ]
+        first_tries = self._networks.landmarks_of([step.squares[0]() for step in steps])
+        self._followed = [
+            step.tracklet
+            for step, first_try in zip(steps, first_tries, strict=True)
+            if self._take(step, frame, first_try, is_checked)
+        ]
 
-    def _extend(
-        self, tracklet: HandTracklet, frame: _RecentFrame, end: int, others: Sequence[HandLandmarks], is_checked: bool
-    ) -> bool:
-        """Looks for a hand in a frame beyond its sample at the position `end`, and returns False once it is lost.
-
-        `others` are where hands were last seen that have not yet been followed into this frame.
-        """
+    def _step_of(
+        self,
+        tracklet: HandTracklet,
+        frame: _RecentFrame,
+        end: int,
+        clearer: Sequence[HandLandmarks],
+        fainter: Sequence[HandLandmarks] = (),
+    ) -> _TrackingStep:
+        """Plans where to look for a hand in a frame beyond its sample at the position `end`, given the other hands."""
         last, away = tracklet.samples[end], frame.position - end
-        before = tracklet.samples.get(end - away) if abs(away) == 1 else None
-        touching = [other for other in (*frame.hands, *others) if other.is_near(last.centre)]
-        for square in self._squares(frame, last, before, touching):
-            hand = self._networks.landmarks(square)
-            has_jumped = any(hand.distance_to(other) < 0.5 * hand.distance_to(last) for other in touching)
+        crop, square = last.next_crop, partial(self._networks.square, frame.picture)
+        if abs(away) == 1 and (before := tracklet.samples.get(end - away)):
+            crop = _moved(crop, 0.7 * (last.centre - before.centre))
+        if touching := [other for other in (*clearer, *fainter) if other.is_near(last.centre)]:
+            way = last.centre - touching[0].centre
+            aside = _moved(crop, 0.06 * crop.side * way / max(float(np.linalg.norm(way)), 1e-6))
+            masked = partial(square, aside, touching, last)
+            squares = [masked, partial(square, aside)] if touching[0] in clearer else [partial(square, crop), masked]
+        else:  # it may have moved further than its crop reaches
+            squares = [partial(square, crop), partial(square, crop._replace(side=1.4 * crop.side))]
+        may_wait = abs(away) * self._step <= (_HIDDEN_SECONDS if touching else _MISSED_SECONDS)
+        return _TrackingStep(tracklet, last, touching, squares, may_wait)
+
+    def _take(self, step: _TrackingStep, frame: _RecentFrame, first_try: HandInSquare, is_checked: bool) -> bool:
+        """Adds the hand to its tracklet if one of the step's squares has it. Returns False once it is lost."""
+        last, later_tries = step.last, (self._networks.landmarks(cut()) for cut in step.squares[1:])
+        for found in chain([first_try], later_tries):
+            hand = found.hand
+            has_jumped = any(hand.distance_to(other) < 0.5 * hand.distance_to(last) for other in step.touching)
             keeps_size = 0.6 < hand.pixels_per_metre / last.pixels_per_metre < 1.6
             if hand.score >= _MIN_SCORE and keeps_size and not has_jumped and frame.can_take(hand):
-                hand = self._networks.checked(square, hand) if is_checked else hand
+                hand = self._networks.checked(found) if is_checked else hand
                 frame.hands.append(hand)
-                tracklet.add(frame.position, hand)
+                step.tracklet.add(frame.position, hand)
                 return True
-        return abs(away) * self._step <= (_HIDDEN_SECONDS if touching else _MISSED_SECONDS)
-
-    def _squares(
-        self, frame: _RecentFrame, last: HandLandmarks, before: HandLandmarks | None, touching: Sequence[HandLandmarks]
-    ) -> Iterator[HandSquare]:
-        """Yields the squares in which to look for a hand, the likeliest first."""
-        networks, picture = self._networks, frame.picture
-        crop = _moved(last.next_crop, 0.7 * (last.centre - before.centre)) if before else last.next_crop
-        is_second = any(other in frame.hands for other in touching)
-        if not is_second:
-            yield networks.square(picture, crop)
-        if touching:
-            away = last.centre - touching[0].centre
-            aside = _moved(crop, 0.06 * crop.side * away / max(float(np.linalg.norm(away)), 1e-6))
-            yield networks.square(picture, aside, touching, last)
-            if is_second:
-                yield networks.square(picture, aside)
-        else:  # it may have moved further than its crop reaches
-            yield networks.square(picture, crop._replace(side=1.4 * crop.side))
+        return step.may_wait
 
     def _begin(self, frame: _RecentFrame, hand: HandLandmarks) -> None:
         """Starts to follow a new hand, after following it back through the frames in which it was missed."""
@@ -140,7 +157,8 @@ class HandTracker:
         frame.hands.append(hand)
         for earlier in reversed(self._recent):
             is_checked = (frame.position - earlier.position) % self._search_every == 0
-            if not self._extend(tracklet, earlier, min(tracklet.samples), (), is_checked):
+            step = self._step_of(tracklet, earlier, min(tracklet.samples), list(earlier.hands))
+            if not self._take(step, earlier, self._networks.landmarks(step.squares[0]()), is_checked):
                 break
         tracklet.samples = dict(sorted(tracklet.samples.items()))
         self.tracklets.append(tracklet)
@@ -150,17 +168,18 @@ class HandTracker:
         """Yields the hands that are not yet followed: at people's wrists, and then anywhere."""
         picture, people, tiles = frame.picture, frame.people, tiles_of(frame.picture.size)
         is_thorough = searches % _HEAD_SEARCHES == 0
-        for arms in people:
+        for arms in () if self._is_first_person else people:  # bystanders' hands are not kept
             for side in (0, 1):
                 if _lacks_hand(arms, side, frame) and (hand := self._hand_at_wrist(frame, arms, side)):
                     yield hand
-        whole = [Crop.whole(picture.size)]
+        whole = Crop.whole(picture.size)
         if people and not self._is_first_person:
-            crops = whole if is_thorough and len(frame.hands) < 2 * len(people) else []
-        else:
-            crops = list(dict.fromkeys([*whole, *tiles, *_details_of(picture.size, searches)]))
-        for crop in crops:
-            if people or len(frame.hands) < 2 or (is_thorough and crop in tiles):
+            if is_thorough and len(frame.hands) < 2 * len(people):
+                yield from self._hands_in(frame, whole)
+            return
+        for crop in dict.fromkeys([whole, *tiles, *_details_of(picture.size, searches)]):
+            bodiless = [hand for hand in frame.hands if all(_side_at(arms, hand) is None for arms in people)]
+            if len(bodiless) < 2 or (is_thorough and crop in tiles):
                 yield from self._hands_in(frame, crop)
 
     def _hand_at_wrist(self, frame: _RecentFrame, arms: Arms, side: int) -> HandLandmarks | None:
@@ -187,13 +206,13 @@ class HandTracker:
     ) -> HandLandmarks | None:
         """Returns the hand in a crop, if it is new and is found alike in its own crop and in that's mirror image."""
         networks = self._networks
-        rough = networks.landmarks(networks.square(frame.picture, crop, hidden))
+        rough = networks.landmarks(networks.square(frame.picture, crop, hidden)).hand
         if rough.score < _MIN_ROUGH_SCORE or not frame.can_take(rough):
             return None
-        square = networks.square(frame.picture, rough.next_crop, hidden, rough)
-        if (hand := networks.landmarks(square)).score < _MIN_SCORE:
+        found = networks.landmarks(networks.square(frame.picture, rough.next_crop, hidden, rough))
+        if found.hand.score < _MIN_SCORE:
             return None
-        hand = networks.checked(square, hand)
+        hand = networks.checked(found)
         is_sure = hand.score >= min_score and (hand.doubt or 0) <= _MAX_FIRST_DOUBT
         return hand if is_sure and frame.can_take(hand) else None
 
@@ -215,5 +234,10 @@ def _lacks_hand(arms: Arms, side: int, frame: _RecentFrame) -> bool:
     knuckles, scale = arms.knuckles[side], arms.pixels_per_metre
     if scale < _MIN_PIXELS_PER_METRE or not contains(arms.panel, knuckles, 0.08 * scale):
         return False
-    distances = (np.linalg.norm(arms.wrists - hand.points[0, :2], axis=1) for hand in frame.hands)
-    return not any(each[side] < _AT_WRIST * scale and each.argmin() == side for each in distances)
+    return all(_side_at(arms, hand) != side for hand in frame.hands)
+
+
+def _side_at(arms: Arms, hand: HandLandmarks) -> int | None:
+    """Returns the side of the person's wrist at which a hand is, or None if it is at neither."""
+    distances = np.linalg.norm(arms.wrists - hand.points[0, :2], axis=1)
+    return int(distances.argmin()) if distances.min() < _AT_WRIST * arms.pixels_per_metre else None
