@@ -1,15 +1,15 @@
-"""The Python calls that work on clips: `estimate`, `measure` and `search`."""
+"""The Python calls that work on clips: `estimate`, `describe`, `measure` and `search`."""
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Unpack
 
 from cuelens.core.estimating.options import EstimateOptions
 from cuelens.core.inference.choices import whole_number
 from cuelens.core.workers.process import WorkerPool
 
 from .arguments import FileName, Time, name_of, seconds_in
-from .model_use import HoldsModels, as_json_rows
+from .model_use import HoldsModels, ModelChoice, ModelOptions, as_json_rows
 from .progress import collected, remark, reporting
 
 
@@ -61,6 +61,28 @@ class ClipWorkMethods(HoldsModels):
         with reporting(every_status=True) as reporter:
             rows = estimate_where(self, self._runner.workers, options, where, reporter, view=view, again=again)
             return as_json_rows(collected(rows))
+
+    def describe(
+        self,
+        model: ModelChoice,
+        where: str = "",
+        *,
+        crop: Literal["face", "person"] = "face",
+        seconds: float = 3.0,
+        prompt: str | None = None,
+        again: bool = False,
+        **options: Unpack[ModelOptions],
+    ) -> list[dict[str, Any]]:
+        """Has a model describe each person's crop over time, keeps that as a track, and returns a row for each stretch.
+
+        The clips need estimated faces, an estimated pose or person boxes. One in which this model has described
+        everyone is skipped, unless `again` is set.
+        """
+        from cuelens.core.inference.describing import DescriptionRequest, describe_where
+
+        with self._using_models(options, ModelOptions) as use:
+            request = DescriptionRequest(use.model(model), crop, seconds, prompt)
+            return collected(describe_where(self, use.runner, request, where, use.reporter, again=again))
 
     def measure(self, where: str = "", *, no_models: bool = False, again: bool = False) -> list[dict[str, Any]]:
         """Measures cuts, motion, sound, people, text and topics into fields, and returns a row for each clip.

@@ -1,4 +1,4 @@
-"""The commands that run a model over many questions, `ask` and `judge`, and the one that lists suggested `models`."""
+"""The commands that run a model over many questions, `ask`, `judge` and `describe`, and `models`."""
 
 from pathlib import Path
 from typing import Any
@@ -58,6 +58,25 @@ def judge(
 
 
 @click.command()
+@options.study
+@click.option("--model", required=True, metavar="ID", help="Its hub id, its folder, or its name on the server.")
+@options.where
+@click.option("--crop", type=click.Choice(["face", "person"]), default="face", help="What it is shown (face).")
+@click.option("--seconds", default=3.0, metavar="S", help="About how long each described stretch is (3).")
+@click.option("--prompt", metavar="TEXT", help="What it is asked about each stretch.")
+@click.option("--again", is_flag=True, help="Also where it has described everyone already.")
+@model_options.where_it_runs
+@options.as_json
+def describe(study: Path, where: str, again: bool, as_json: bool, **flags: Any) -> None:
+    """Have a model describe each person's face or body over time, and keep its words as a track."""
+    from cuelens.core.inference.describing import DescriptionRequest, describe_where
+
+    request = DescriptionRequest(model_options.model_from(flags), flags["crop"], flags["seconds"], flags["prompt"])
+    with model_options.open_for_asking(study, flags) as (opened, runner, reporter):
+        print_each(describe_where(opened, runner, request, where, reporter, again=again), as_json, _print_description)
+
+
+@click.command()
 @options.as_json
 def models(as_json: bool) -> None:
     """List the suggested models that fit this machine's memory. Nothing is fetched."""
@@ -79,4 +98,8 @@ def _print_verdict(row: OutputRow) -> None:
     say(f"{row['question']}, {row['run']}: {row['verdict']}{doubt}: {row['reason']}")
 
 
-COMMANDS = (ask, judge, models)
+def _print_description(row: OutputRow) -> None:
+    say(f"{row['clip']}, {row['person']}, {row['start']:.1f} to {row['end']:.1f} s: {row['description']}")
+
+
+COMMANDS = (ask, judge, describe, models)

@@ -25,6 +25,7 @@ _SWITCHES = {
     "as_video": ("--as-video", "Pass the frames as one video, and not as separate pictures."),
     "audio": ("--audio", "Give it the sound, if it can hear."),
     "transcript": ("--transcript", "Give it what is said, as text."),
+    "measurements": ("--measurements", "Give it what was estimated of faces, hands and voices, as text."),
     "title": ("--title", "Give it the video's title."),
     "shuffle_options": ("--shuffle-options", "List the options in another order."),
 }

@@ -112,7 +112,10 @@ class EstimateController(QObject):
         if result is None or task.is_quick:
             return
         from cuelens.core.estimating.study_clips import StoredEstimate
+        from cuelens.core.inference.describing import StoredDescriptions
 
+        if isinstance(result, StoredDescriptions):
+            self._selection.reload(if_changed=True)
         if not isinstance(result, StoredEstimate):
             return
         if result.not_kept:

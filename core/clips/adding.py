@@ -65,8 +65,20 @@ def add_table(study: Study, clip: ClipName | None, data: Any, settings: Mapping[
     """
     study.check_writable()
     with study.reading():
-        finder, recordings = ClipFinder(study), RecordingCache()
+        finder = ClipFinder(study)
         by_clip, question = contents_by_clip(finder, clip, data), None if clip is None else finder.question(clip)
+    return _add(study, by_clip, settings, question)
+
+
+def add_spans(study: Study, row: int, spans: Sequence[Span], settings: Mapping[str, Any]) -> None:
+    """Adds spans on the clip's own clock to the clip of this row, as `add_table` would."""
+    _add(study, {row: _contents_of(spans)}, settings, None)
+
+
+def _add(
+    study: Study, by_clip: Mapping[int, _Contents], settings: Mapping[str, Any], question: str | None
+) -> dict[int, Track]:
+    recordings = RecordingCache()
     with TemporaryDirectory() as folder:
         checked = [
             _checked(study, row, own, settings, question, Path(folder), recordings) for row, own in by_clip.items()

@@ -57,14 +57,15 @@ def person_mask(person: BoxTrack, seconds: float) -> FrameMask:
 
 
 def part_masks(person: BoxTrack, seconds: float, aspect: float) -> dict[str, FrameMask]:
-    """Returns the masks of a person's parts at a time. A track of boxes gives only the face."""
+    """Returns the masks of a person's parts at a time. Boxes give only the face, and so does a face with no body."""
     if (sample := person.sample_at(seconds)) is None:
         return {}
     if person.estimated is None:
         return {"face": _box_mask([person.faces[sample]])}
     if has_only_hands(person.estimated.names):
         return {part: FrameMask(outlines) for part, outlines in _fingers(person.estimated, seconds, aspect).items()}
-    return body_masks(person.estimated, sample, aspect)
+    masks, face = body_masks(person.estimated, sample, aspect), _box_mask([person.faces[sample]])
+    return masks | {"face": face} if face.covered else masks
 
 
 def body_masks(person: PoseTrack, sample: int, aspect: float) -> dict[str, FrameMask]:

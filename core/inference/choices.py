@@ -30,6 +30,7 @@ class SetupChanges(TypedDict, total=False):
     as_video: bool | None
     audio: bool | None
     transcript: bool | None
+    measurements: bool | None
     title: bool | None
     shuffle_options: bool | None
     prompt: str | None
@@ -37,7 +38,17 @@ class SetupChanges(TypedDict, total=False):
     max_tokens: int | None
 
 
-_SWITCHES = ("mirror", "pose", "as_video", "audio", "transcript", "title", "shuffle_options", "thinking")
+_SWITCHES = (
+    "mirror",
+    "pose",
+    "as_video",
+    "audio",
+    "transcript",
+    "measurements",
+    "title",
+    "shuffle_options",
+    "thinking",
+)
 _NEED_FRAMES = ("order", "mirror", "pose", "as_video", "crop", "box")
 
 

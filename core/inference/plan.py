@@ -132,7 +132,7 @@ class _InputPlanner:
     def _check_clip_is_whole(self) -> None:
         """Refuses to ask on a whole clip of which an exported part holds only the question's interval."""
         setup, clip = self._setup, self._clip
-        spans_clip = (setup.frames and not setup.picked) or setup.audio or setup.transcript
+        spans_clip = (setup.frames and not setup.picked) or setup.audio or setup.transcript or setup.measurements
         if spans_clip and not setup.interval_only and clip and Cut.of(clip.fields).is_shortened(clip):
             raise MissingInput(
                 f"This part holds only the interval of {self._question.key}'s clip. Ask on its interval."
@@ -145,6 +145,8 @@ class _InputPlanner:
             context["title"] = self._title()
         if self._setup.transcript:
             context["transcript"] = self._transcript()
+        if self._setup.measurements:
+            context["measurements"] = self._measurements()
         if self._setup.frames and not self._setup.prompt and kind_of(self._question).needs_times:
             times = [max(self._footage.time_of(frame), 0) for frame in self._frames()]
             context["times"] = f"{min(times):.1f} to {max(times):.1f}"
@@ -256,6 +258,14 @@ class _InputPlanner:
         if not (text := given.transcript(self._tracks, self._clip, self._question, interval_only)):
             has_interval = interval_only and self._question.interval(np.inf)
             raise self._missing("transcript of its interval" if has_interval else "transcript")
+        return text
+
+    def _measurements(self) -> str:
+        setup = self._setup
+        if not (
+            text := given.measurements(self._tracks, self._clip, self._question, setup.interval_only, setup.mirrored)
+        ):
+            raise self._missing("finished estimate that found a face, a hand or a voice there")
         return text
 
     def _sound(self) -> SoundSpan:

@@ -25,6 +25,7 @@ _SWITCH_WORDS = {
     "as_video": "as one video",
     "audio": "with sound",
     "transcript": "with transcript",
+    "measurements": "with measurements",
     "title": "with title",
     "shuffle_options": "options shuffled",
 }
@@ -57,6 +58,7 @@ class Setup:
     as_video: bool = False
     audio: bool = False
     transcript: bool = False
+    measurements: bool = False  # of faces, hands and voices, as text
     title: bool = False
     shuffle_options: bool = False
     prompt: str | None = None  # None is the benchmark's template
@@ -109,7 +111,9 @@ class Setup:
         if setup.picked:
             setup = replace(setup, frames=len(setup.picked), sampling=MIDDLE)
         if setup.picked or not setup.frames:
-            setup = replace(setup, interval_only=self.interval_only and (self.audio or self.transcript))
+            setup = replace(
+                setup, interval_only=self.interval_only and (self.audio or self.transcript or self.measurements)
+            )
         if setup.frames == 1:
             setup = replace(setup, order=ORDERS[0])
         if not setup.focus:

@@ -24,7 +24,7 @@ _STORE = "INSERT OR REPLACE INTO input_checks (question, asked, fingerprint, has
 _NEEDS_CHECK = f"""(
     coalesce(json_extract(a.fields, '$.setup.transcript'), json_extract(a.fields, '$.setup.pose'),
              json_extract(a.fields, '$.setup.person'), json_extract(a.fields, '$.setup.part'),
-             json_extract(a.fields, '$.setup.title')) NOT NULL
+             json_extract(a.fields, '$.setup.title'), json_extract(a.fields, '$.setup.measurements')) NOT NULL
     OR json_type(a.fields, '$.{windows.FIELD}') IS NULL AND (c.source NOT NULL
        OR json_extract(a.fields, '$.setup.as_video') OR json_extract(a.fields, '$.setup.interval_only')
        OR json_extract(a.fields, '$.setup.audio')

@@ -14,6 +14,7 @@ from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Clip, Question
 from cuelens.core.tracks import given
 from cuelens.core.tracks.clip_tracks import ClipTracks
+from cuelens.core.tracks.pose import Series
 from cuelens.resources import load_json
 
 from . import windows
@@ -51,6 +52,7 @@ class InputComparison:
         checks = (
             (self._has_title, setup.get("title")),
             (self._has_transcript, setup.get("transcript")),
+            (self._has_measurements, setup.get("measurements")),
             (self._has_pose, setup.get("pose")),
             (self._has_boxes, setup.get("person") is not None or setup.get("part")),
             (self._has_frames, setup and inputs.frames and not (windows.FIELD in inputs.fields or setup.get("picked"))),
@@ -80,6 +82,16 @@ class InputComparison:
         if self._cut.tracks:  # "…" stands for the words of a turn that lie outside a part
             return re.match(".*".join(map(re.escape, re.split(" ?… ?", now))), asked) is not None
         return asked.startswith(now)
+
+    def _has_measurements(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> bool:
+        tracks = given.load(self._clip, self._frame_times if inputs.frames else None)
+        self._check_at_hand(tracks, "faces", "hands", "voice", *tracks.problems)
+        if self._cut.tracks:  # a part has only some stretches of each track
+            raise _CannotTell
+        switches = bool(setup.get("interval_only")), bool(setup.get("mirrored"))
+        text = given.measurements(tracks, self._clip, inputs.question, *switches)
+        lines = load_json("prompts.json")["wording"]["measurements"].replace("{text}", text)
+        return _TAG.sub("", f"{lines}\n") in _TAG.sub("", inputs.prompt)
 
     def _has_pose(self, inputs: GivenInputs, setup: Mapping[str, Any]) -> bool:
         self._check_at_hand(self._tracks, "pose")
@@ -151,8 +163,12 @@ class InputComparison:
 
     @cached_property
     def _tracks(self) -> ClipTracks:
+        return given.load(self._clip, self._frame_times, ["pose", "boxes", "faces", "hands"])
+
+    @property
+    def _frame_times(self) -> Series:
         first = next((position for position in cameras_of(self._clip) if self._clip.views[position].path), 0)
-        return given.load(self._clip, self._footage({"view": first}).index.times, ["pose", "boxes", "faces", "hands"])
+        return self._footage({"view": first}).index.times
 
     def _check_at_hand(self, tracks: ClipTracks, *kinds: str) -> None:
         """Raises _CannotTell if such a track cannot be read, or may lie beside a video that is not there."""

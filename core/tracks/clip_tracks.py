@@ -13,6 +13,7 @@ from cuelens.core.records import Clip, TrackFile, Turn
 from cuelens.core.registry import broken_plugins_hint
 
 from .boxes import BoxTrack
+from .descriptions import with_present_names
 from .discovery import track_files_of
 from .estimates import EstimateLabel, estimator_name, view_of
 from .face_links import boxes_at
@@ -21,6 +22,7 @@ from .kinds.boxes import PersonBoxes
 from .kinds.faces import Faces
 from .kinds.hands import Hands
 from .kinds.pose import Poses
+from .kinds.spans import SpanTiers
 from .kinds.speech import Speech
 from .kinds.voice import Voice
 from .pose import PoseTrack, Series
@@ -222,6 +224,8 @@ def _with_people_linked(tracks: ClipTracks, clip: Clip) -> ClipTracks:
     people, numbers = _visible_people(tracks, clip)
     if tracks.of_kind(Faces):
         tracks, people, numbers = _with_faces(tracks, people, numbers)
+    with_boxes = [person.boxes for person in people if person.boxes]
+    tracks = tracks.with_each(SpanTiers, lambda track: with_present_names(track, with_boxes))
     links = link_speakers(people, tracks.turns, tracks.files)
     has_recorded = tracks.has_recorded_bodies
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from .guesses import guess_spans
 from .hand_joints import has_only_hands
 from .hand_measures import hand_signals
 from .kinds.hands import Hands
@@ -30,7 +31,8 @@ def _of_recorded_hands(track: Poses) -> Sequence[Signal]:
 
 
 def spans_in_track(track: Track) -> Sequence[Span]:
-    """Returns a track's spans, or those of its lanes."""
+    """Returns a track's spans, or those of its lanes and of a classifier's guesses among its signals."""
     if isinstance(track, SpanTiers):
         return track.spans
-    return [Span(lane.title, *span) for lane in track.lanes() if isinstance(lane, Spans) for span in lane.spans]
+    spans = [Span(lane.title, *span) for lane in track.lanes() if isinstance(lane, Spans) for span in lane.spans]
+    return spans + guess_spans(track.signals) if isinstance(track, Signals) else spans

@@ -3,6 +3,7 @@
 Asking uses it, and so does the check of whether an earlier answer would still be given the same.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ from .pose import Series
 from .readers.timed.recognition import SIGNAL_KINDS
 
 _CROP_MARGIN = 0.12
+_SIDE = re.compile(r"(?<=picture's )(left|right)|(left|right)(?= hand:)")  # in the summaries of tracks
 _Edges = tuple[float, float, float, float]  # left, top, right and bottom, from 0 to 1
 
 
@@ -45,6 +47,16 @@ def transcript(tracks: ClipTracks, clip: Clip | None, question: Question, interv
     lines = [f"{turn.speaker}: {turn.text}" if turn.speaker else turn.text for turn in turns]
     untimed = clip.fields.get("transcript") if clip and not interval else None  # it cannot be cut to the interval
     return str("\n".join(lines) or untimed or question.fields.get("utterance") or "")
+
+
+def measurements(tracks: ClipTracks, clip: Clip | None, question: Question, interval_only: bool, mirrored: bool) -> str:
+    """Returns what finished estimates measured of faces, hands and voices, as lines of text, or "" if there is none."""
+    whole = 0.0, (clip and clip.duration) or np.inf
+    start, end = (question.interval(whole[1]) if interval_only else None) or whole
+    unfinished = {file.path for file, label in tracks.estimated if label.done < 1}
+    usable = (track for track in tracks.loaded if track.is_aligned and track.file.path not in unfinished)
+    text = "\n".join(sorted(line for track in usable for line in track.summaries(start, end)))
+    return _SIDE.sub(lambda side: "left" if side[0] == "right" else "right", text) if mirrored else text
 
 
 def title(question: Question, clip: Clip | None) -> str:

@@ -179,6 +179,10 @@ class Track(ABC):
         """Whether its place on the clip's clock rests on no guess."""
         return self.file.verified
 
+    def summaries(self, start: float, end: float) -> Sequence[str]:
+        """Returns what it measured between two clip times, as a few lines that a model can be given."""
+        return ()
+
     @property
     def follows_frames(self) -> bool:
         """Whether its times are frames of the clip's first video, so that it moves with that."""

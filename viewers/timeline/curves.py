@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -131,7 +131,8 @@ def curves_of(tracks: ClipTracks, duration: float, blind: bool) -> dict[CurveKey
         whose, label = (signal.name, signal.person, signal.run), tracks.estimates.get(file.path)
         name = signal.name if totals[whose] == 1 else f"{signal.name} in {file.path.name}"
         key, models, read = CurveKey(*whose, copy=seen[whose]), label.models if label else "", partial(_samples, signal)
-        curves.append(PlotCurve(key, name, signal.person, signal.unit, file, models, duration, read, signal.is_detail))
+        curve = PlotCurve(key, name, signal.person, signal.unit, file, models, duration, read, signal.is_detail)
+        curves.append(replace(curve, least_range=signal.least_range))
         seen[whose] += 1
     return {curve.key: curve for curve in (*curves, *_joint_curves(tracks, duration))}
 

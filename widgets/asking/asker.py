@@ -152,6 +152,17 @@ class Asker(QObject):
         Setup(model)  # raises if the model has no name
         return self._add(EvidenceTask(title, steps, is_urgent=True, original=original, model=model), model)
 
+    def describe(self, model: Model, crop: str, entry: int, title: str) -> ModelTask:
+        """Describes each person in the clip of one entry of the list. The task stores `StoredDescriptions`."""
+        from cuelens.core.inference.describing import DescriptionRequest, describe_clips
+
+        request = DescriptionRequest(model, crop)
+
+        def steps(study: Study, runner: ModelRunner, reporter: ProgressReporter) -> Steps:
+            yield from describe_clips(study, runner, request, [entry], reporter, again=True)
+
+        return self._add(ModelTask(title, steps, is_urgent=True), model)
+
     def judge_all(self, model: Model, rubric: str | None, rows: Sequence[int]) -> ModelTask:
         from cuelens.core.batches import JudgeBatch
 

@@ -31,6 +31,7 @@ _SWITCHES = {
     "as_video": ("As one video", "Pass the frames through the model's video input, and not as separate pictures"),
     "audio": ("Sound", "For models that hear"),
     "transcript": ("Transcript", "Give what is said as text"),
+    "measurements": ("Measurements", "Give what was estimated of faces, hands and voices as text"),
     "title": ("Title", "Give the video's title as text"),
     "shuffle_options": ("Shuffle options", "List the options in another order"),
 }
@@ -174,7 +175,7 @@ class ChangeForm(QFrame):
         grid.addWidget(label("Frames", "muted"), 0, 0)
         grid.addWidget(self.frames, 0, 1)
         grid.addWidget(self.picked, 1, 0, 1, 2)
-        ticks = list(self.ticks.values())
+        ticks = [*self.ticks.values(), *[label("")] * (len(self.ticks) % 2)]
         pairs = [
             (label("Order", "muted"), self.order),
             (self.focus, self.target),
@@ -243,6 +244,7 @@ class ChangeForm(QFrame):
             "pose": tracks.subject,
             "audio": scene.view in scene.media.sounds,
             "transcript": has_words or (scene.clip and scene.clip.fields.get("transcript")),
+            "measurements": given.measurements(tracks, scene.clip, question, False, False),
             "title": given.title(question, scene.clip),
             "shuffle_options": question.has_own_options,
         }

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from cuelens.app.window.action import REVIEW_AND_COMPARE, Action, Menu
 from cuelens.app.window.context import ActionContext, has_listed_questions, has_question
 from cuelens.core.errors import CueLensError
@@ -107,6 +109,19 @@ def _measure_listed(ctx: AskContext) -> None:
     dialog.deleteLater()
 
 
+def _describe(ctx: AskContext, crop: str) -> None:
+    """Has the Ask card's model describe each person in this clip."""
+    with showing_errors(ctx.parent, "Nothing was described"):
+        model, case = ctx.answers.ask.chosen, ctx.selection.case
+        ctx.asker.describe(model, crop, case.row, f"Describing each {crop}")
+
+
+def _has_boxes(ctx: AskContext, part: str) -> bool:
+    """Returns whether the clip says where someone's "faces" or "bodies" are in its picture."""
+    scene = ctx.player.scene
+    return bool(scene.media.pictures) and any(np.isfinite(getattr(person, part)).any() for person in scene.tracks.boxes)
+
+
 def _cancel(ctx: AskContext) -> None:
     if ctx.background.busy:
         ctx.background.cancel()
@@ -148,6 +163,10 @@ ASK_MENU = Menu[AskContext]("&Ask", AskContext, [
            pages=REVIEW_AND_COMPARE),
     Action("ask.evidence-listed", "Measure evidence for the listed answers…", ("Ctrl+Shift+Y",), _measure_listed,
            enabled=lambda ctx: has_listed_questions(ctx) and ctx.selection.models, pages=REVIEW_AND_COMPARE),
+    Action("ask.describe-faces", "Have the model describe each face over time", (), lambda ctx: _describe(ctx, "face"),
+           enabled=lambda ctx: _has_boxes(ctx, "faces")),
+    Action("ask.describe-people", "Have the model describe each person over time", (),
+           lambda ctx: _describe(ctx, "person"), enabled=lambda ctx: _has_boxes(ctx, "bodies")),
     Action("ask.cancel", "Cancel an import, a try or a batch, or dismiss a batch", ("Ctrl+.",), _cancel,
            enabled=lambda ctx: ctx.background.busy or ctx.answers.ask.asking or ctx.jobs.batches,
            pages=REVIEW_AND_COMPARE),

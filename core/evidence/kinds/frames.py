@@ -111,7 +111,8 @@ class SweepPlanner(FramePlanner):
     def _only(self, omission: Omission, frames: Sequence[int]) -> list[PlannedPass]:
         """Returns the pass that gives only these frames, or none if they lack a track that the setup draws."""
         context = self.context
-        setup = replace(self.setup, picked=tuple(frames), audio=False, transcript=False)  # those are the baseline's
+        # The sound and the words are the baseline's.
+        setup = replace(self.setup, picked=tuple(frames), audio=False, transcript=False, measurements=False)
         try:
             plan = plan_inputs(setup, self.question, context.clip, context.benchmark)
         except MissingInput:

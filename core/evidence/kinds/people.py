@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
+
 from cuelens.core.evidence.body_masks import BODY_PARTS, part_masks, people_in_view, person_mask
 from cuelens.core.evidence.masking import bounds_of
 from cuelens.core.evidence.records import FrameMask, Omission, PlannedPass
@@ -82,17 +84,19 @@ class PersonPlanner(PicturePlanner):
         unfinished = {file.kind for file, label in self.tracks.estimated if label.done < 1}
         if "pose" in unfinished:
             self.notes.append("The estimate of the pose is unfinished, so people are not masked in the later frames.")
+        if "faces" in unfinished:
+            self.notes.append("The estimate of the faces is unfinished, so it has none in the later frames.")
         if Hands.kind in unfinished and self._hands():
             self.notes.append("The estimate of the hands is unfinished, so it has none in the later frames.")
         return passes
 
 
 class BodyPartPlanner(PersonPlanner):
-    """Masks the head, the trunk and each arm, hand and leg. A track of boxes gives only the face."""
+    """Masks the head, the trunk each arm, hand and leg, and an estimated face. Boxes give only the face."""
 
     def omissions(self) -> list[PlannedPass]:
         people = self._people()
-        people = {label: person for label, person in people.items() if person.estimated} or people
+        people = {label: person for label, person in people.items() if person.is_placed} or people
         people = {label: person for label, person in people.items() if any(map(person.known_at, self._times))}
         passes, unseen = [], []
         for label, person in people.items():
@@ -116,7 +120,11 @@ class BodyPartPlanner(PersonPlanner):
 
     def _masks_by_part(self, person: BoxTrack) -> dict[str, list[FrameMask]]:
         by_frame = [part_masks(person, time, self._aspect) for time in self._times]
-        parts = ("left hand", "right hand") if _is_hands(person) else BODY_PARTS if person.estimated else ("face",)
+        parts: tuple[str, ...] = (
+            ("left hand", "right hand") if _is_hands(person) else BODY_PARTS if person.estimated else ()
+        )
+        if not parts or np.isfinite(person.faces).any():
+            parts = (*parts, "face")
         return {part: [masks.get(part, FrameMask()) for masks in by_frame] for part in parts}
 
 

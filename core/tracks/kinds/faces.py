@@ -16,6 +16,7 @@ from cuelens.core.tracks.boxes import BoxTrack
 from cuelens.core.tracks.estimates import BYSTANDERS, as_bystander, shows_bystanders, view_of
 from cuelens.core.tracks.face_links import nearest, owners_of
 from cuelens.core.tracks.face_measures import BOX, BOX_IN_PIXELS, FACE_MEASURES, FACE_SIZE
+from cuelens.core.tracks.face_summaries import face_summary, place_of
 from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.readers import hdf5_files
 from cuelens.core.tracks.signals import Signal
@@ -77,6 +78,14 @@ class Faces(Signals):
             labels = {person.label for person in people}
             signals = [s if s.person in labels else replace(s, person=as_bystander(s.person)) for s in signals]
         return replace(self, signals=signals)
+
+    def summaries(self, start: float, end: float) -> list[str]:
+        lines = []
+        for face in self.people:
+            own = {signal.name: signal for signal in self.signals if signal.person == face.label}
+            if words := face_summary(own, start, end):
+                lines.append(f"{face.label}'s face, {place_of(own[FACE_SIZE], start, end)}: {words}")
+        return lines
 
     def write_cut(self, request: CutRequest) -> CutFile | None:
         cut = super().write_cut(request)

@@ -10,6 +10,7 @@ from cuelens.core.errors import FileError
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.tracks.boxes import BoxTrack
 from cuelens.core.tracks.estimates import EstimateLabel, view_of
+from cuelens.core.tracks.face_summaries import stretch_words
 from cuelens.core.tracks.hand_joints import BOTH_HANDS, SIDES
 from cuelens.core.tracks.hand_links import named_after_bodies, named_after_faces, runs_of
 from cuelens.core.tracks.hand_measures import hand_signals
@@ -76,6 +77,13 @@ class Hands(Track):
             for number, side in enumerate(SIDES)
             if (runs := runs_of(person, number))
         }
+
+    def summaries(self, start: float, end: float) -> list[str]:
+        lines = []
+        for (person, side), spans in self.in_view.items():
+            if inside := [(max(first, start), min(last, end)) for first, last in spans if first < end and last > start]:
+                lines.append(f"{person}'s {side} hand: seen {stretch_words(inside)}")
+        return lines
 
     def write_cut(self, request: CutRequest) -> CutFile | None:
         spans = [(start - self.file.offset, end - self.file.offset) for start, end in request.spans]

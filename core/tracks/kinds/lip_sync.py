@@ -107,6 +107,9 @@ class LipSync(Track):
         self.shifted(-self.file.offset).delay.write(request.out, request.estimate)
         return CutFile(request.out)
 
+    def summaries(self, start: float, end: float) -> list[str]:
+        return [] if self.delay.milliseconds is None else [self.estimate_remark.rstrip(". ")]
+
     @property
     def estimate_remark(self) -> str:
         words = self.delay.words

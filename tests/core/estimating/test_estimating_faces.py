@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from cuelens.core.estimating.faces.engine import find_faces
+from cuelens.core.tracks.face_measures import FACE_MEASURES
 from tests.support.faces import faces_in, networks, side_by_side, talker
+from tests.support.people import pictures_of
 
 pytestmark = pytest.mark.xdist_group("faces")
 
@@ -39,3 +41,33 @@ def test_only_the_talkers_mouth_opens_and_closes(shared):
 
 def test_no_face_is_found_in_a_kitchen(shared):
     assert find_faces(networks(), shared / "people" / "first_person_pan.mp4") == []
+
+
+def test_the_smile_rises_with_a_smile_and_mirroring_flips_only_yaw(shared, tmp_path):
+    pictures = pictures_of(shared / "people" / "neutral_to_smile.mp4", range(0, 42, 3))
+    (face,), (mirrored,) = (faces_in(tmp_path, [picture[:, ::way] for picture in pictures]) for way in (1, -1))
+    assert face.measures["smile"][:3].max() < 0.2 < 0.7 < face.measures["smile"][-3:].min()
+    for name, values in face.measures.items():
+        expected = -values if name.endswith("_yaw") else values
+        assert mirrored.measures[name] == pytest.approx(
+            expected, abs=FACE_MEASURES[name].least_range / 10, nan_ok=True
+        ), name
+
+
+def test_talking_and_turning_are_no_smile_and_turns_are_positive_to_the_pictures_right(shared, tmp_path):
+    left, right = faces_in(tmp_path, pictures_of(shared / "people" / "debate.avi", range(40, 70, 3)))
+    assert np.median(left.measures["head_yaw"]) > 15 and np.median(right.measures["head_yaw"]) < -15
+    assert np.nanmax([left.measures["smile"], right.measures["smile"]]) < 0.35
+    assert np.ptp(left.mouth_open) > 0.05
+
+
+def test_what_is_covered_or_tiny_is_not_measured(shared, tmp_path):
+    pictures = talker(shared, "brbk7n")
+    masked = [picture.copy() for picture in pictures]
+    for picture in masked[5:]:
+        picture[205:250, 135:210] = picture[185, 145]
+    (face,) = faces_in(tmp_path, masked)
+    assert np.isfinite(face.measures["smile"][:3]).all() and np.isfinite(face.measures["head_yaw"][-3:]).all()
+    assert np.isnan([face.measures["smile"][5:], face.mouth_open[5:]]).all()
+    (tiny,) = faces_in(tmp_path, [cv2.resize(picture, (90, 72), interpolation=cv2.INTER_AREA) for picture in pictures])
+    assert tiny.is_seen.all() and np.isnan([tiny.measures["smile"], tiny.measures["gaze_yaw"]]).all()
