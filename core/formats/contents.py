@@ -114,6 +114,7 @@ class Contents:
     references_are_positions: bool = False  # its references count the options from 0
 
     has_bare_values: bool = False  # it names no columns, as {id: answer} does, so it may be about anything
+    references_are_texts: bool = False  # its references are their options' words, which hold in any order
     positions_from: str = ""  # "from_0" or "from_1", if its references are positions among their options
 
     run: StatedRun | None = None

@@ -11,7 +11,6 @@ from functools import cache, partial
 from itertools import repeat
 
 from cuelens.core.errors import InDoubt
-from cuelens.core.formats.benchmarks import prompts
 from cuelens.core.formats.contents import AnswerRow, Contents, IdKind
 from cuelens.core.formats.plain.chats import REQUEST_ID
 from cuelens.core.formats.tables.settings import setting_in
@@ -35,6 +34,7 @@ from .question_loader import LoadedQuestions
 from .question_matching import NO_MATCH, SAMPLE_SIZE, Match, QuestionMatcher
 from .reply_conventions import by_file_conventions
 from .run_matching import AnswerGroup, run_for
+from .shown_orders import take_shown_orders
 from .similarity import either_contains, in_order_of, order_shown, same_options, same_references, similar_text
 from .source_files import REJECTED_DATASET, SourceFile
 from .video_identity import is_video_column
@@ -133,7 +133,7 @@ class AnswerLoader:
         contents, rows = self._contents, self._contents.answers
         replies = [row.reply for row in rows]
         if not contents.format:
-            self._take_orders_from_prompts()
+            self._orders |= take_shown_orders(contents, self._asked, self._setting("letters"))
 
         asked = [row.about if row.about.options else self._asked.get(id(row.about)) for row in rows]
         replies, await_options = by_file_conventions(contents, replies, asked, self._setting, self._report.warnings)
@@ -150,17 +150,6 @@ class AnswerLoader:
     def _setting(self, name: str) -> str:
         """Returns how the user said to read the file, now or when it was last imported, or an empty string."""
         return setting_in(self._contents.mapping, name) or setting_in(self._options.mapping, name)
-
-    def _take_orders_from_prompts(self) -> None:
-        """Gives a row that lists no options those of its prompt, if they are its question's in another order."""
-        options_in = cache(lambda prompt: prompts.split(prompt)[1])
-        rows = self._contents.answers
-        for row, about in [(row, row.about) for row in rows if row.reply.prompt]:  # it keeps their id()s in use
-            known = None if about.options else self._asked.get(id(about))
-            if known and known.is_lettered and (options := options_in(row.reply.prompt)) != known.options:
-                shown = replace(about, kind=known.kind, options=options)
-                if order := order_shown(shown, known):
-                    row.about, self._orders[id(shown)] = shown, order
 
     # Which question each row answers.
 

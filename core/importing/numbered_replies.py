@@ -21,7 +21,11 @@ from .question_matching import SAMPLE_SIZE
 
 NUMBERED_REPLIES = "numbered_replies"  # in a source's `info`: its replies are numbers, to questions without options
 _MEANINGS = {"text": "are the options' own texts", "from_0": "count from 0", "from_1": "count from 1"}
-_WRAPPED = re.compile(r"(?:(?:the )?(?:correct |best )?answer(?: is:?|:) *)?\(?([0-9]{1,2})\)?\.?", re.I)
+_WRAPPED = re.compile(
+    r"(?:(?:the )?(?:correct |best )?answer(?: is:?|:) *)?\(?([0-9]{1,2})\)?\.?"
+    r"""|\{(?:.{0,2000}[ ,\n])?["'](?:final_)?answer["']: *["']?([0-9]{1,2})["']?\s*(?:,.*)?\}""",
+    re.I | re.S,
+)
 _NUMBERED_OPTION = re.compile(r"\b(option|choice)[ _]([0-9]{1,2})\b(?![.,][0-9])", re.I)
 _FIRST_OPTION_SHARE = 0.05  # of the replies that name options by number; fewer that name option 0 are slips
 _NUMBERS_SHARE = 0.8  # of the replies; the rest may be failures, such as -1
@@ -54,7 +58,8 @@ def as_letters(
     for index, number in numbered.items():
         if key := number.option_key(meaning):
             fields = {**(replies[index].fields or {}), "position": number.answer}
-            replies[index] = replace(replies[index], response=key, fields=fields)
+            reply = replace(replies[index], fields=fields)  # an object may have reasons beside its number
+            replies[index] = reply.reworded(key) if "{" in reply.response else replace(reply, response=key)
     return replies
 
 
@@ -63,7 +68,11 @@ def _number_in(reply: str, question: Question) -> str:
     if WHOLE_NUMBER.fullmatch(reply) or (question.kind is not Kind.CHOICE and positions_in(reply)):
         return reply
     wrapped = _WRAPPED.fullmatch(reply)
-    return wrapped[1] if wrapped and all(math.isnan(count_in(text)) for _, text in question.options) else ""
+    return (
+        (wrapped[1] or wrapped[2])
+        if wrapped and all(math.isnan(count_in(text)) for _, text in question.options)
+        else ""
+    )
 
 
 def with_options_from_0_lettered(

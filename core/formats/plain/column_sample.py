@@ -32,6 +32,14 @@ class ColumnSample:
         self._rows = [row for _, row in rows[: _SAMPLE_ROWS // 2]]
         self._rows += [row for _, row in rows[_SAMPLE_ROWS // 2 :: 2 * len(rows) // _SAMPLE_ROWS + 1]]
 
+    def gives_references_as_texts(self) -> bool:
+        """Returns whether the references are options' own words, and never letters or positions."""
+        rows = self._rows[:: len(self._rows) // 20 + 1] if self._has("answer") and not self._has("answer_index") else []
+        texts = [(cell_text(self._cell(row, "answer")).strip(), dict(self._options(row))) for row in rows]
+        return bool(texts) and all(
+            fold_text(text) in map(fold_text, options.values()) and text not in options for text, options in texts
+        )
+
     def _has(self, *fields: str) -> bool:
         return any(field in self._fields for field in fields)
 

@@ -58,13 +58,28 @@ def _unnested(table: Table) -> Table:
         return _batch_table(table)
     if rows := _rows_of_data_frame(top):
         return table.with_rows(rows)
-    if values := bare_values(top):
+    if values := bare_values(top or _entries_as_object(table)):
         # Nothing but the file's name can say that these are references.
         is_a_models = is_named_for_results(table.path) or keys.is_model(table.path.stem) or "model" in table.path.stem
         column = "answer" if is_named_for_references(table.path) and not is_a_models else "response"
         return replace(table_of(table, [NestedRow({column: cell}, way) for cell, way in values]), has_bare_values=True)
     found = _nested_rows(table)
     return _with_video_of_file(table_of(table, found) if found else table)
+
+
+def _entries_as_object(table: Table) -> Row:
+    """Returns a file of entries such as {"q1": "B"} or ["q1", "B"], each with an id of its own, as one object."""
+    first = table.documents[0][1]
+    entries = first if len(table.documents) == 1 and type(first) is list else [row for _, row in table.rows]
+    merged = {}
+    for entry in entries:
+        if type(entry) is dict and len(entry) == 1:
+            merged |= entry
+        elif type(entry) is list and len(entry) == 2 and type(entry[0]) in (str, int):
+            merged[str(entry[0])] = entry[1]
+        else:
+            return {}
+    return merged if len(merged) == len(entries) else {}
 
 
 def _nested_rows(table: Table) -> list[NestedRow]:

@@ -83,13 +83,14 @@ class FurtherColumns(VerdictColumns):
     # Questions.
 
     def _free_misnamed_columns(self) -> None:
-        """Frees an `a` that follows a `q`, `frames` that are files, a blank `response`, and `labels` of one each."""
+        """Frees an `a` that follows a `q`, `frames` of files or a count, a blank `response`, and lone `labels`."""
         is_lone = self._has("A") and not self._has("B") and "A" not in self._closed
         if is_lone and (self._named("question") or self._fields["A"] == ["a"]):
             self._free("A")
         if self._has("frames") and "frames" not in self._closed:
-            pictures = self._texts(self._fields["frames"][0])
-            if pictures and all(map(_PICTURE_FILE.search, pictures)):
+            texts = self._texts(self._fields["frames"][0])
+            is_count = len(texts) > 1 and len(set(texts)) == 1 and texts[0].isdecimal() and texts[0] != "0"
+            if is_count or (texts and all(map(_PICTURE_FILE.search, texts))):
                 self._free("frames")
         is_blank = self._has("response") and self._rows and not self._texts(self._fields["response"][0])
         if is_blank and "response" not in self._closed and any(map(self._is_filled, self._named("response"))):

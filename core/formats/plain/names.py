@@ -48,13 +48,13 @@ _PATTERNS = {
     ),
     "answer": (
         rf"t?gt|gold|(?:ground_?)?truth|{_TRUTH}_(?:(?:answer_)?{_PICK}|output|response|times|{_SPAN})|references?"
-        r"|answer_(?:key|letter)",
+        r"|answer_(?:key|letter)|y_true|expected",
         r"answer|relevant_windows",
-        r"(?:mcq?|multiple_choice)_(?:answer|label)|answers|ans|anser|labels?|targets?|solution|a|assistant_turn",
+        r"(?:mcq?|multiple_choice)_(?:answer|label)|answers|ans|anser|labels?|targets?|solution|actual|a|assistant_turn",
         rf"{_SPAN}|ts",
     ),
     "correct": (
-        rf"(?:{_PERSON}_|{_MACHINE}_|answer_)?(?:is_)?correct|correctness|is_right",
+        rf"(?:{_PERSON}_|{_MACHINE}_|answer_)?(?:is_?)?correct|correctness|is_right",
         r"verdict|judge?ment|hit|acc|accuracy|(?:is_|exact_)?match|score|rating|result"
         r"|judge|grade|(?:judge|gpt4?|llm|eval)_(?:result|verdict|decision|judge?ment|grade|judge|eval|correct|acc)",
     ),
@@ -65,7 +65,7 @@ _PATTERNS = {
         r"|log_?probs|log_?likelihoods?|softmax|scores|similarit(?:y|ies)|sims)",
     ),
     "response": (
-        rf"(?:{_MACHINE}_)*{_REPLY}(?:_(?:text|sequence|content))?|generated_(?:text|answer|cap|caption)",
+        rf"(?:{_MACHINE}_)*{_REPLY}(?:_(?:text|sequence|content))?|answer_generated|generated_(?:text|answer|cap|caption)",
         rf"(?:{_MACHINE}_)*(?:{_PREDICTION}(?:_{_PICK}|_{_POSITION})*|{_MACHINE}_{_PICK})",
         rf"{_PERSON}_(?:\w+_)?(?:{_PICK}|response)",
         rf"[\w.]+_(?:{_PREDICTION}|response|output|reply)|(?:{_PREDICTION}|response)_[\w.]+",

@@ -59,6 +59,7 @@ _ANNOUNCED_ANSWER = re.compile(
     r"(?:the )?(?:correct |best |final )?answer(?: is:?|:) *(.+)|(?:option|choice)[ _]([A-Z])\.?", re.I
 )
 _WITHHELD = (cells.BLANK - {""}) | {"-1", "?", "hidden"}  # what test sets put in the place of a reference
+_STATEMENTS = ("caption", "statement", "claim", "description", "text")  # columns that may stand for a question
 _FEW_ROWS = 8
 _IDENTIFYING_FIELDS = ("id", "question", "task", "dataset", "video")
 _QUESTION_FIELDS = (
@@ -97,6 +98,8 @@ class _PlainParser:
         if questions and "id" not in self.column_of and columns.others:
             videos = columns.all["video"] if "video" in columns.further else []
             questions = tell_apart(questions, list(dict.fromkeys(clip_columns(columns.others) + videos)))
+            if "question" not in self.column_of:
+                questions = tell_apart(questions, [name for name in columns.others if name.lower() in _STATEMENTS])
             if not columns.has_answers:  # in a result file, the other columns may describe the answer
                 questions = tell_apart(questions, columns.others)
         if questions and "id" not in self.column_of and columns.has_answers:
@@ -139,7 +142,7 @@ class _PlainParser:
             decimals=table.setting("decimals"),
             spans=table.setting("spans"),
         )
-        for name in filter(table.setting, ("kind", "tolerance", "replies", "spans", "decimals", "scores")):
+        for name in filter(table.setting, ("kind", "tolerance", "replies", "letters", "spans", "decimals", "scores")):
             table.use_setting(name, table.setting(name))
         column = next(filter(None, map(self.column_of.get, ("answer_index", "answer", "choices"))), "")
         if not kind and column and len(self.columns.all.get("answer", ())) < 2 and KIND_COLUMN not in table.columns:
@@ -153,6 +156,7 @@ class _PlainParser:
         contents.has_bare_values = self.table.has_bare_values and not columns.is_mapped
         if self._numbers_mean in FIRST_POSITION or ("answer_index" in self.column_of and columns.has_options):
             contents.positions_from = "from_1" if self._first_index or self._numbers_mean == "from_1" else "from_0"
+        contents.references_are_texts = not contents.positions_from and columns.found.gives_references_as_texts()
         contents.notes += columns.found.notes
         if "id" not in self.column_of:
             contents.ids = IdKind.DERIVED

@@ -74,6 +74,8 @@ def parse_track_path(named: str) -> Path:
 def parse_choices(value: Any) -> tuple[Option, ...]:
     """Returns the lettered options in a cell that is an object, a list, or text with " | " between them."""
     value = parse_nested(value)
+    if isinstance(value, dict) and value.keys() == {"label", "text"} and all(type(v) is list for v in value.values()):
+        value = [{"label": label, "text": text} for label, text in zip(value["label"], value["text"], strict=False)]
     if isinstance(value, dict):
         keys = [str(key).strip(" .()").upper() for key in value]
         texts = [cell_text(text).strip() for text in value.values()]

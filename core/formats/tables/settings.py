@@ -15,6 +15,7 @@ _ALLOWED_VALUES = {
     "times": ("m:s", "h:m:s"),
     "answers": ("text", "from_0", "from_1"),
     "replies": ("text", "from_0", "from_1", "keys"),
+    "letters": ("listed", "shown"),
     "spans": ("seconds", "milliseconds", "frames", "percent"),
     "decimals": ("point", "comma"),
     "scores": ("highest", "lowest", "yes_first", "no_first"),

@@ -10,6 +10,7 @@ from cuelens.core.records import Kind
 from tests.support.reading import lines, listed, questions_of, scores
 
 OPTIONS = ["red", "green", "blue"]
+REVERSED = "Which?\nA. blue\nB. green\nC. red"
 ITEMS = [(n, n % 3, (n + (n >= 9)) % 3) for n in range(12)]  # each number, right option, and chosen option
 
 
@@ -101,6 +102,22 @@ NINE_OF_TWELVE = {
         lambda a, b: {"gt": span(a + 1), "fps": 25, "num_frames": 1000, "pred": span(b + 1)}
     ),
     "Ego4D": ego4d(),
+    "shuffled in a column": choices(
+        lambda a, b: {"gt": OPTIONS[a], "shuffled_options": OPTIONS[::-1], "pred": "CBA"[b]}
+    ),
+    "shuffled in the prompt": choices(lambda a, b: {"gt": OPTIONS[a], "prompt": REVERSED, "pred": "CBA"[b]}),
+    "shuffled, by id": beside_questions(lambda b: {"options_shown": OPTIONS[::-1], "pred": "CBA"[b]}),
+    "a position in an object": choices(lambda a, b: {"gt": a, "pred": json.dumps({"why": "so", "final_answer": b})}),
+    "labels beside texts": table(
+        lambda a, b: {"choices": {"label": [*"ABC"], "text": OPTIONS}, "gt": "ABC"[a], "pred": OPTIONS[b]}
+    ),
+    "captions of one video": {
+        "m.jsonl": lines(
+            [{"video": "v.mp4", "caption": f"cup {n}", "y_true": "ABC"[a], "y_pred": "ABC"[b]} for n, a, b in ITEMS]
+        )
+    },
+    "entries": choices(lambda a, _: {"gt": "ABC"[a]}) | {"pred.jsonl": lines([{f"x{n}": b} for n, _, b in ITEMS])},
+    "pairs": choices(lambda a, _: {"gt": "ABC"[a]}) | {"pred.json": json.dumps([[f"x{n}", b] for n, _, b in ITEMS])},
 }
 
 
@@ -116,6 +133,19 @@ def test_a_span_is_in_the_clip_that_was_cut_from_a_video(study_of):
 
 def test_a_column_of_video_files_names_the_videos_whatever_its_name(study_of):
     assert set(listed(study_of(choices(lambda a, b: {"source": "a.mp4", "gt": a, "pred": b})), "video")) == {("a.mp4",)}
+
+
+def test_one_number_under_frames_in_every_row_is_a_count(study_of):
+    assert set(listed(study_of(beside_questions(lambda b: {"pred": b, "frames": 8})), "frames")) == {(None,)}
+
+
+@pytest.mark.parametrize(("letters", "meaning"), [("ABC", "=listed"), ("CBA", "=shown")])
+def test_letters_beside_two_orders_of_the_options_are_asked_about(write, path, letters, meaning):
+    file = write("m.jsonl", choices(lambda a, b: {"gt": letters[a], "prompt": REVERSED, "pred": "CBA"[b]})["m.jsonl"])
+    with pytest.raises(InDoubt, match="another order"):
+        import_files(path, [file])
+    import_files(path, [file], mapping={"letters": meaning})
+    assert scores(path)[0]["correct"] == 9
 
 
 def test_lists_in_the_options_own_order_are_hedges_and_no_ranking(study_of):
