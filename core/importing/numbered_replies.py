@@ -22,7 +22,7 @@ from .question_matching import SAMPLE_SIZE
 NUMBERED_REPLIES = "numbered_replies"  # in a source's `info`: its replies are numbers, to questions without options
 _MEANINGS = {"text": "are the options' own texts", "from_0": "count from 0", "from_1": "count from 1"}
 _WRAPPED = re.compile(
-    r"(?:(?:the )?(?:correct |best )?answer(?: is:?|:) *)?\(?([0-9]{1,2})\)?\.?"
+    r"(?:(?:the )?(?:correct |best |final )?answer(?: is:?|:) *)?\(?([0-9]{1,2})\)?\.?"
     r"""|\{(?:.{0,2000}[ ,\n])?["'](?:final_)?answer["']: *["']?([0-9]{1,2})["']?\s*(?:,.*)?\}""",
     re.I | re.S,
 )
@@ -120,6 +120,16 @@ def _meaning(contents: Contents, asked: Sequence[Question | None], numbered: Map
             if WHOLE_NUMBER.fullmatch(text) and references[index]
         )
 
+    def differs_from_references(meaning: str) -> bool:
+        """Replies count as the references do, unless they are right far more often otherwise."""
+        if meaning in ("text", contents.positions_from or meaning):
+            return False
+        other, usual = (
+            sum(keys[name][index] in references[index] for index in numbered)
+            for name in (meaning, contents.positions_from)
+        )
+        return other - usual <= 2 * math.sqrt(other + usual)
+
     misses = {meaning: list(keys[meaning].values()).count(None) for meaning in _MEANINGS}
     fits_as_text = misses["text"] <= min(misses.values())
     if 2 * misses["text"] <= len(numbered):  # a model that is asked how many may say a number that is no option
@@ -130,7 +140,7 @@ def _meaning(contents: Contents, asked: Sequence[Question | None], numbered: Map
         verdicts_against,
         stated_references_against,
         misses.__getitem__,
-        lambda meaning: meaning not in ("text", contents.positions_from or meaning),
+        differs_from_references,
     ]
     for count_against in tests:
         counts = {meaning: count_against(meaning) for meaning in best}

@@ -20,7 +20,7 @@ from . import names
 from .column_sample import LEADING_LETTER
 from .names import role_of
 from .numbers import WHOLE_NUMBER
-from .verdict_columns import BINARY, RELATED_SHARE, SAME_SHARE, VerdictColumns
+from .verdict_columns import BINARY, RELATED_SHARE, SAME_SHARE, VerdictFinder
 
 _MAX_CHOICES = 6
 _FEWEST_SHARED_IDS = 4  # fewer are slips, which stop the import
@@ -36,7 +36,7 @@ class ColumnDoubt(NamedTuple):
     choices: list[ImportChoice]
 
 
-class FurtherColumns(VerdictColumns):
+class FurtherColumns(VerdictFinder):
     """Completes `fields`, which has the columns of each field, from the `unused` ones.
 
     Fields in `closed` are as the user mapped them. Without `rows`, it goes by the names alone.

@@ -48,7 +48,7 @@ _PATTERNS = {
     ),
     "answer": (
         rf"t?gt|gold|(?:ground_?)?truth|{_TRUTH}_(?:(?:answer_)?{_PICK}|output|response|times|{_SPAN})|references?"
-        r"|answer_(?:key|letter)|y_true|expected",
+        r"|answer_(?:key|letter|label)|y_true|expected",
         r"answer|relevant_windows",
         r"(?:mcq?|multiple_choice)_(?:answer|label)|answers|ans|anser|labels?|targets?|solution|actual|a|assistant_turn",
         rf"{_SPAN}|ts",
@@ -65,7 +65,7 @@ _PATTERNS = {
         r"|log_?probs|log_?likelihoods?|softmax|scores|similarit(?:y|ies)|sims)",
     ),
     "response": (
-        rf"(?:{_MACHINE}_)*{_REPLY}(?:_(?:text|sequence|content))?|answer_generated|generated_(?:text|answer|cap|caption)",
+        rf"(?:{_MACHINE}_)*{_REPLY}(?:_(?:text|sequence|content))?|model_out|answer_generated|generated_(?:text|answer|cap|caption)",
         rf"(?:{_MACHINE}_)*(?:{_PREDICTION}(?:_{_PICK}|_{_POSITION})*|{_MACHINE}_{_PICK})",
         rf"{_PERSON}_(?:\w+_)?(?:{_PICK}|response)",
         rf"[\w.]+_(?:{_PREDICTION}|response|output|reply)|(?:{_PREDICTION}|response)_[\w.]+",

@@ -15,7 +15,7 @@ _RIGHT = frozenset({"1", "true", "correct", "right"})
 BINARY = _RIGHT | {"0", "false", "incorrect", "wrong"}
 
 
-class VerdictColumns(ColumnSample):
+class VerdictFinder(ColumnSample):
     """The part of `FurtherColumns` that looks for verdicts, once the replies are found."""
 
     def _find_verdicts(self) -> None:

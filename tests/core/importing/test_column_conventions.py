@@ -102,6 +102,7 @@ NINE_OF_TWELVE = {
         lambda a, b: {"gt": span(a + 1), "fps": 25, "num_frames": 1000, "pred": span(b + 1)}
     ),
     "Ego4D": ego4d(),
+    "a final answer": choices(lambda a, b: {"answer_label": a, "model_out": f"Final Answer: ({b + 1})"}),
     "shuffled in a column": choices(
         lambda a, b: {"gt": OPTIONS[a], "shuffled_options": OPTIONS[::-1], "pred": "CBA"[b]}
     ),
@@ -146,6 +147,12 @@ def test_letters_beside_two_orders_of_the_options_are_asked_about(write, path, l
         import_files(path, [file])
     import_files(path, [file], mapping={"letters": meaning})
     assert scores(path)[0]["correct"] == 9
+
+
+def test_replies_that_fit_far_better_when_counted_unlike_the_references_are_asked_about(write, path):
+    rows = table(lambda a, _: {"options": [*OPTIONS, "pink"], "answer_idx": a, "pred": a + 1})
+    with pytest.raises(InDoubt, match="ambiguous"):
+        import_files(path, [write("m.jsonl", rows["m.jsonl"])])
 
 
 def test_lists_in_the_options_own_order_are_hedges_and_no_ranking(study_of):
