@@ -71,7 +71,7 @@ def _entries_as_object(table: Table) -> Row:
     """Returns a file of entries such as {"q1": "B"} or ["q1", "B"], each with an id of its own, as one object."""
     first = table.documents[0][1]
     entries = first if len(table.documents) == 1 and type(first) is list else [row for _, row in table.rows]
-    merged = {}
+    merged: Row = {}
     for entry in entries:
         if type(entry) is dict and len(entry) == 1:
             merged |= entry
