@@ -252,7 +252,7 @@ def _with_faces(
     """
     placed, labels = [person.boxes for person in people if person.boxes], {person.label for person in people}
     tracks = tracks.with_each(Faces, lambda track: track.named_after(placed, labels))
-    faces = {face.label: (face, track.file) for track in tracks.of_kind(Faces) for face in track.people}
+    faces = {face.label: (face, track) for track in tracks.of_kind(Faces) for face in track.people}
     with_faces = [
         person._replace(boxes=replace(boxes, faces=boxes_at(faces[person.label][0], boxes.times)))
         if (boxes := person.boxes) and boxes.estimated and person.label in faces
@@ -260,11 +260,19 @@ def _with_faces(
         for person in people
     ]
     alone = [
-        VisiblePerson(f"{file.path.name}/{label}", label, boxes=face)
-        for label, (face, file) in faces.items()
+        VisiblePerson(f"{track.file.path.name}/{track.label_in_file(label)}", label, boxes=face)
+        for label, (face, track) in faces.items()
         if label not in labels
     ]
     with_faces[len(placed) : len(placed)] = alone
+    keys = [
+        (label, f"{track.file.path.name}/{own}")
+        for track in tracks.of_kind(Faces)
+        for own, label in track.shown_labels.items()
+    ]
+    with_faces = [
+        person._replace(face_keys=tuple(key for label, key in keys if label == person.label)) for person in with_faces
+    ]
     numbers = {body: number + len(alone) * (number >= len(placed)) for body, number in numbers.items()}
     return tracks, with_faces, numbers
 

@@ -29,6 +29,7 @@ class VisiblePerson(NamedTuple):
     label: str
     pose: PoseTrack | None = None
     boxes: BoxTrack | None = None
+    face_keys: tuple[str, ...] = ()  # of their estimated faces, by which a tie from before they had a body names them
 
 
 class Tie(NamedTuple):
@@ -86,7 +87,8 @@ def person_key(key: str) -> str:
 def link_speakers(people: Sequence[VisiblePerson], turns: Sequence[Turn], files: Sequence[TrackFile]) -> SpeakerLinks:
     """Ties speakers to people. A reviewer's ties come first, and the rest are guessed among the people who are left."""
     speakers = {turn.speaker for turn in turns}
-    positions = {person_key(person.key): position for position, person in enumerate(people)}
+    keys = ((key, position) for position, person in enumerate(people) for key in (*person.face_keys, person.key))
+    positions = {person_key(key): position for key, position in keys}
     stated = {name: key for file in files for name, key in file.settings.get("people", {}).items() if name in speakers}
     formerly = {new: old for file in files for new, old in file.settings.get("formerly", {}).items()}
     for name, key in stated.items():

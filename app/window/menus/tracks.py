@@ -15,6 +15,7 @@ from cuelens.core.estimating.protocol import Estimator
 from cuelens.core.estimating.registry import ESTIMATORS
 from cuelens.core.study import clips
 from cuelens.core.tracks import TRACK_KINDS, Track
+from cuelens.core.tracks.kinds.faces import Faces
 from cuelens.core.tracks.kinds.pose import Poses
 from cuelens.viewers.state.alignment import TrackAlignment
 from cuelens.widgets.dialogs.tracks import TrackDialog
@@ -63,6 +64,21 @@ def _attach(ctx: ActionContext, kind: type[Track]) -> None:
         attach_chosen(ctx, clip, kind, Path(name))
 
 
+def _has_bodies_to_correct(ctx: TracksContext) -> bool:
+    return any(track.has_people_to_correct for track in ctx.player.scene.tracks.of_kind(Poses))
+
+
+def _has_faces_to_correct(ctx: TracksContext) -> bool:
+    return any(track.can_be_corrected for track in ctx.player.scene.tracks.of_kind(Faces))
+
+
+def _correct_people(ctx: TracksContext) -> None:
+    if _has_bodies_to_correct(ctx):
+        ctx.stage.timeline.open_people_menu()
+    else:
+        ctx.stage.timeline.open_menu(Faces.kind)
+
+
 def _alignment_action(
     name: str, title: str, key: str, run: Callable[[TrackAlignment], None], separated: bool = False
 ) -> Action[TracksContext]:
@@ -104,9 +120,8 @@ _ACTIONS: list[Action[TracksContext]] = [
     Action("track.speakers", "Correct the speakers and their turns…", ("Shift+W",),
            lambda ctx: ctx.stage.timeline.open_menu("speech"), separated=True,
            enabled=lambda ctx: any(track.kind == "speech" for track in ctx.player.scene.tracks.loaded)),
-    Action("track.people", "Merge, split or remove people…", ("Ctrl+Shift+W",),
-           lambda ctx: ctx.stage.timeline.open_people_menu(),
-           enabled=lambda ctx: any(track.has_people_to_correct for track in ctx.player.scene.tracks.of_kind(Poses))),
+    Action("track.people", "Merge, split or remove people…", ("Ctrl+Shift+W",), _correct_people,
+           enabled=lambda ctx: _has_bodies_to_correct(ctx) or _has_faces_to_correct(ctx)),
     Action("track.edit", "This clip's tracks…", ("T",), _edit_tracks, "tune-variant", enabled=has_clip),
     _alignment_action("next", "Choose the next track", "Alt+Down", lambda alignment: alignment.choose(1), True),
     _alignment_action("previous", "Choose the previous track", "Alt+Up", lambda alignment: alignment.choose(-1)),

@@ -70,7 +70,7 @@ class FaceEstimation:
             if self._classifier and self._guesses:
                 _, times, probabilities = self._guesses[number]
                 signals += guess_signals(self._classifier.name, self._classifier.labels, times, probabilities, person)
-        return named_after(signals, self._people, self._taken)
+        return named_after(signals, self._people, self._taken)[0]
 
     def close(self) -> None:
         self._search.close()

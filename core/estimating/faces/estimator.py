@@ -1,18 +1,21 @@
 """The estimator "faces", which measures each face in a video. The work itself is in `engine`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cuelens.core.estimating.options import EstimateOptions, ModelChoice
-from cuelens.core.estimating.protocol import EstimateInput, Estimation, Estimator
+from cuelens.core.estimating.pose.carry_over import ties_into
+from cuelens.core.estimating.protocol import CarriedOver, EstimateInput, EstimateSnapshot, Estimation, Estimator
 from cuelens.core.estimating.weights import Weights
-from cuelens.core.records import CameraView
+from cuelens.core.records import CameraView, TrackFile
 from cuelens.core.text import count_of
-from cuelens.core.tracks import Signal, write_signals
+from cuelens.core.tracks import Signal, read_signals, write_signals
 from cuelens.core.tracks.estimates import EstimateLabel, as_bystander, seems_first_person
 from cuelens.core.tracks.kinds.faces import Faces
+from cuelens.core.tracks.person_corrections import reassignments_of
 
+from .carry_over import carried_over
 from .model_files import WEIGHTS
 
 if TYPE_CHECKING:
@@ -68,3 +71,14 @@ class FacesEstimator(Estimator):
 
     def summary(self, names: Sequence[str], is_first_person: bool) -> str:
         return count_of(len(names), "face")
+
+    def read(self, path: Path) -> Sequence[Signal]:
+        return read_signals(path)
+
+    def has_corrections(self, file: TrackFile, tracks: Iterable[TrackFile]) -> bool:
+        return bool(reassignments_of(file)) or any(ties_into(track, file) for track in tracks)
+
+    def carry_over(
+        self, old: EstimateSnapshot, new: EstimateSnapshot, others: Sequence[TrackFile], is_same_view: bool
+    ) -> CarriedOver:
+        return carried_over(old, new, others, is_same_view)

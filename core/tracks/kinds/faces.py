@@ -1,7 +1,7 @@
 """The kind of track "faces": estimated signals of each person's face, with where that face is in the picture."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -17,6 +17,7 @@ from cuelens.core.tracks.estimates import BYSTANDERS, as_bystander, shows_bystan
 from cuelens.core.tracks.face_links import nearest, owners_of
 from cuelens.core.tracks.face_measures import BOX, BOX_IN_PIXELS, FACE_MEASURES, FACE_SIZE
 from cuelens.core.tracks.face_summaries import face_summary, place_of
+from cuelens.core.tracks.person_corrections import reassignments_of
 from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.readers import hdf5_files
 from cuelens.core.tracks.signals import Signal
@@ -39,6 +40,9 @@ class Faces(Signals):
 
     view: int | None = field(default=None, kw_only=True)  # as `BoxTrack.view`
     are_bystanders: bool = field(default=False, kw_only=True)
+    # For each label in the file, the one that its face is mostly shown under. A removed face has none.
+    shown_labels: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    without_bodies: Collection[str] = field(default=(), kw_only=True)  # the shown labels of the faces on nobody
 
     @classmethod
     def load(cls, file: TrackFile, clip: Clip, frame_times: Series | None) -> Self:
@@ -53,7 +57,17 @@ class Faces(Signals):
             for signal in track.signals
             if signal.person in present
         ]
-        return replace(track, signals=signals, view=view_of(clip, file), are_bystanders=shows_bystanders(clip, file))
+        labels = {signal.person: signal.person for signal in signals}
+        for change in reassignments_of(file):  # of whole faces
+            labels = {own: change.to if label == change.person else label for own, label in labels.items()}
+        pieces = [replace(signal, person=labels[signal.person]) for signal in signals if labels[signal.person]]
+        return replace(
+            track,
+            signals=_joined(pieces),
+            view=view_of(clip, file),
+            are_bystanders=shows_bystanders(clip, file),
+            shown_labels={own: label for own, label in labels.items() if label},
+        )
 
     @cached_property
     def people(self) -> list[BoxTrack]:
@@ -73,11 +87,26 @@ class Faces(Signals):
     def named_after(self, people: Sequence[BoxTrack], taken: Collection[str]) -> Self:
         """Returns the track with each face under the label of the one among `people` whom it is on."""
         in_view = [person for person in people if (person.view or 0) == (self.view or 0)]
-        signals = named_after(self.signals, in_view, taken)
-        if self.are_bystanders:
-            labels = {person.label for person in people}
-            signals = [s if s.person in labels else replace(s, person=as_bystander(s.person)) for s in signals]
-        return replace(self, signals=signals)
+        signals, names = named_after(self.signals, in_view, taken)
+        alone = {signal.person for signal in signals} - {person.label for person in in_view}
+        shown = {label: as_bystander(label) if self.are_bystanders else label for label in alone}
+        return replace(
+            self,
+            signals=[replace(signal, person=shown.get(signal.person, signal.person)) for signal in signals],
+            shown_labels={own: shown.get(names[it], names[it]) for own, it in self.shown_labels.items() if it in names},
+            without_bodies=[label for label in dict.fromkeys(shown.get(signal.person) for signal in signals) if label],
+        )
+
+    @property
+    def can_be_corrected(self) -> bool:
+        """Whether a face is on nobody, and so has corrections of its own, or whether there are some to drop."""
+        return bool(self.without_bodies or reassignments_of(self.file))
+
+    def label_in_file(self, shown: str) -> str:
+        """Returns the label by which corrections and ties know a face."""
+        merged = {change.person for change in reassignments_of(self.file)}
+        own = [own for own, label in self.shown_labels.items() if label == shown]
+        return next((label for label in own if label not in merged), shown)
 
     def summaries(self, start: float, end: float) -> list[str]:
         lines = []
@@ -88,7 +117,8 @@ class Faces(Signals):
         return lines
 
     def write_cut(self, request: CutRequest) -> CutFile | None:
-        cut = super().write_cut(request)
+        # The file is read again, because its settings and ties know the faces by the labels that they have there.
+        cut = Signals.load(self.file, request.clip, request.frame_times).write_cut(request)
         return cut and replace(cut, implied={"view": self.view, "first_person": self.are_bystanders})
 
     @property
@@ -109,36 +139,48 @@ class Faces(Signals):
         return []
 
 
-def named_after(signals: Sequence[Signal], people: Sequence[BoxTrack], taken: Collection[str]) -> list[Signal]:
-    """Returns faces' signals under the labels of the people whom they are on, in the order of those people.
+def named_after(
+    signals: Sequence[Signal], people: Sequence[BoxTrack], taken: Collection[str]
+) -> tuple[list[Signal], dict[str, str]]:
+    """Returns faces' signals under the labels of the people whom they are on, and each face's main new label.
 
     So faces are joined and parted as their people are. If the clip has others, whose names are `taken`, a face that is
     on nobody is called "Face 1", and so is not mistaken for one of them.
     """
     if not taken:
-        return list(signals)
+        return list(signals), {signal.person: signal.person for signal in signals}
     free_names = (name for number in count(1) if (name := f"Face {number}") not in taken)
-    pieces: dict[str, dict[str, list[Signal]]] = {person.label: defaultdict(list) for person in people}
+    pieces: dict[str, list[Signal]] = {person.label: [] for person in people}
+    names: dict[str, str] = {}
     for size in _sizes(signals):
         owners = owners_of(size.times, size.extras[BOX], people, size.extras.get(BOX_IN_PIXELS))
         seen = np.flatnonzero(np.isfinite(size.values))
-        for owner in np.unique(owners[seen]).tolist():
-            earlier = pieces[people[owner].label].get(FACE_SIZE, ()) if owner >= 0 else ()
+        for owner, _ in Counter(owners[seen].tolist()).most_common():
+            earlier = _sizes(pieces[people[owner].label]) if owner >= 0 else ()
             own_times = size.times[seen[owners[seen] == owner]]
             has_face = any(np.isin(own_times, each.times[np.isfinite(each.values)]).mean() > 0.5 for each in earlier)
             name = next(free_names) if owner < 0 or has_face else people[owner].label
+            names.setdefault(size.person, name)
             for signal in (signal for signal in signals if signal.person == size.person):
                 is_theirs = owners[seen[nearest(size.times[seen], signal.times)]] == owner
                 piece = replace(signal, person=name, values=np.where(is_theirs, signal.values, np.nan))
-                pieces.setdefault(name, defaultdict(list))[signal.name].append(piece)
-    return [_joined(parts) for by_name in pieces.values() for parts in by_name.values()]
+                pieces.setdefault(name, []).append(piece)
+    return _joined([piece for own in pieces.values() for piece in own]), names
 
 
 def _sizes(signals: Sequence[Signal]) -> list[Signal]:
     return [signal for signal in signals if signal.name == FACE_SIZE and BOX in signal.extras]
 
 
-def _joined(parts: Sequence[Signal]) -> Signal:
+def _joined(pieces: Sequence[Signal]) -> list[Signal]:
+    """Returns one signal for each person and name."""
+    by_title: dict[tuple[str, str], list[Signal]] = defaultdict(list)
+    for piece in pieces:
+        by_title[piece.person, piece.name].append(piece)
+    return [_union(parts) for parts in by_title.values()]
+
+
+def _union(parts: Sequence[Signal]) -> Signal:
     """Returns one signal with a sample at each time that a part has, and a value wherever one of them has."""
     if len(parts) == 1:
         return parts[0]

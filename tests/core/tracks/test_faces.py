@@ -3,13 +3,15 @@
 import numpy as np
 import pytest
 
+from cuelens.core.estimating.faces.estimator import FacesEstimator
 from cuelens.core.records import CameraView, Clip, TrackFile
 from cuelens.core.tracks import read_signals
 from cuelens.core.tracks.clip_tracks import load_tracks
 from cuelens.core.tracks.discovery import track_kind_of
 from cuelens.core.tracks.kinds.faces import Faces
 from cuelens.core.tracks.person_colours import person_colours
-from tests.support.estimates import posed
+from cuelens.core.tracks.person_corrections import reassigned
+from tests.support.estimates import TURNS, posed, spoken
 from tests.support.face_tracks import TIMES, body_under, face_at, write_faces
 
 
@@ -58,3 +60,25 @@ def test_someone_who_passes_in_front_of_a_face_does_not_get_it(tmp_path):
 def test_other_signals_are_refused_as_faces(tmp_path):
     posed(tmp_path / "p.h5", [body_under(0.3, "Ana")])
     assert "p.h5" in loaded(TrackFile("faces", tmp_path / "p.h5")).problems["faces"]
+
+
+def test_a_tie_to_a_face_holds_once_that_face_has_a_body(tmp_path):
+    speaker = TURNS[0].speaker
+    faces = write_faces(tmp_path / "f.h5", face_at(0.2), face_at(0.8))
+    speech = spoken(tmp_path / "s.vtt", people={speaker: loaded(faces).speaker_links.people[1].key})
+    links = loaded(
+        faces, speech, posed(tmp_path / "p.h5", [body_under(0.8, "Ana"), body_under(0.2, "Ben")])
+    ).speaker_links
+    assert links.title_of(speaker) == f"{speaker} (Ana)"
+
+
+def test_merged_and_removed_faces_stay_so_in_a_new_estimate_that_numbers_them_differently(tmp_path):
+    early, late, poster = face_at(0.2, end=2, smile=0.1), face_at(0.5, start=2, smile=0.9), face_at(0.8)
+    old = write_faces(tmp_path / "old.h5", early, late, poster)
+    old = reassigned(reassigned(old, "Person 2", "Person 1"), "Person 3", "")
+    estimator, new = FacesEstimator(), write_faces(tmp_path / "new.h5", poster, late, early)
+    carried = estimator.carry_over(estimator.snapshot(old), estimator.snapshot(new), [], True)
+    assert not carried.not_kept
+    for file in (old, carried.files[0]):
+        (values,) = smiles(loaded(file)).values()
+        assert values == pytest.approx(np.where(TIMES < 2, 0.1, 0.9))

@@ -1,19 +1,31 @@
 """The lane that shows each estimated face as a strip of crops, for as long as it is seen."""
 
 import math
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QMenu, QWidget
 
 from cuelens.core.media.footage import Footage
+from cuelens.core.tracks import person_corrections
 from cuelens.core.tracks.boxes import BoxTrack
 from cuelens.core.tracks.face_links import nearest
 from cuelens.core.tracks.kinds.faces import Faces
 from cuelens.core.tracks.person_colours import person_colours
 from cuelens.viewers.common import theme
 from cuelens.viewers.timeline.axis import TimeAxis
-from cuelens.viewers.timeline.lane import Lane, LaneContext, LaneSection, TrackLane, span_box
+from cuelens.viewers.timeline.lane import (
+    Lane,
+    LaneContext,
+    LaneSection,
+    TrackLane,
+    add_entry,
+    menu_text,
+    new_menu,
+    span_box,
+)
 
 from .filmstrip import FramePart, Thumbnails
 
@@ -24,7 +36,7 @@ _EDGE = 2  # pixels of the person's colour around their crops
 
 def face_lanes(context: LaneContext, thumbnails: Thumbnails) -> list[Lane]:
     tracks = [] if context.scene.plain else context.scene.tracks.of_kind(Faces)
-    return [FacesLane(context, track, thumbnails) for track in tracks if track.people]
+    return [FacesLane(context, track, thumbnails) for track in tracks if track.people or track.can_be_corrected]
 
 
 class FacesLane(TrackLane):
@@ -39,7 +51,8 @@ class FacesLane(TrackLane):
         self._footage = scene.media.pictures.get(track.view or 0)
         self._colours = person_colours(scene.tracks)
         self.about = scene.tracks.describe_estimate(track.file)[1]
-        self._rows: list[list[tuple[float, float, BoxTrack]]] = []
+        self._track, self.has_menu = track, track.can_be_corrected
+        self._rows: list[list[tuple[float, float, BoxTrack]]] = [[]]
         for face in track.people:
             self._free_row(face).extend((start, end, face) for start, end in face.spans)
         self.height = min(_ROW_HEIGHT * len(self._rows), _MOST_HEIGHT)
@@ -59,6 +72,24 @@ class FacesLane(TrackLane):
 
     def tooltip_at(self, point: QPointF, box: QRectF, axis: TimeAxis) -> str:
         return next((f"{face.label}\n{self.about}" for bar, face in self._bars(box, axis) if bar.contains(point)), "")
+
+    def title_menu(self, parent: QWidget) -> QMenu | None:
+        """Merges and removes the faces that are on nobody. The others follow the corrections to their people."""
+        if not self.has_menu:
+            return None
+        menu, track, change = new_menu(parent), self._track, self.context.alignment.change
+        alone = [face for face in track.people if face.label in track.without_bodies]
+        for face in alone:
+            own, submenu = track.label_in_file(face.label), menu.addMenu(menu_text(face.label))
+            for other in alone:
+                if not np.isin(face.times, other.times).any():
+                    merged = person_corrections.reassigned(self.file, own, track.label_in_file(other.label))
+                    add_entry(submenu, f"Merge into {other.label}", partial(change, merged))
+            add_entry(submenu, "Remove", partial(change, person_corrections.reassigned(self.file, own, "")))
+        if person_corrections.reassignments_of(self.file):
+            uncorrected = person_corrections.with_reassignments(self.file, ())
+            add_entry(menu, "Drop all corrections to the faces", partial(change, uncorrected))
+        return menu
 
     def _free_row(self, face: BoxTrack) -> list[tuple[float, float, BoxTrack]]:
         for row in self._rows:
