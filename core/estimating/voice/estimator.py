@@ -58,3 +58,6 @@ class VoiceEstimator(Estimator):
 
     def needed_weights(self, options: EstimateOptions) -> list[Weights]:
         return [SEGMENTATION, SILERO]
+
+    def summary(self, names: Sequence[str], is_first_person: bool) -> str:
+        return "; ".join(names) or "no sound"  # a guess's name has a comma
