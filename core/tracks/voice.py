@@ -65,7 +65,7 @@ class VoiceFrames(NamedTuple):
     def among(cls, signals: Iterable[Signal]) -> Self | None:
         """Returns the frames that `as_signal` stored, if these signals have them."""
         for signal in signals:
-            if signal.name == SPEECH and all(np.ndim(signal.extras.get(name)) == 1 for name in _EXTRAS):
+            if signal.name == SPEECH and all(np.ndim(signal.extras.get(name, 0)) == 1 for name in _EXTRAS):
                 pitch, loudness, overlapped, syllables = (signal.extras[name] for name in _EXTRAS)
                 return cls(signal.times, pitch, loudness, signal.values > 0, overlapped > 0, syllables > 0)
         return None

@@ -39,7 +39,7 @@ class SyncEstimation:
         if waveform is None:
             self._found = [SoundDelay(0.0, 0.0, None, SyncDoubt.NO_SOUND)]
             return
-        count, match, times = frame_count(waveform), LipMatch(), []
+        count, match, times = frame_count(waveform), LipMatch(), list[float]()
         wanted = (given.first[0] - waveform.start) / FRAME_SECONDS if given.first else 0
         starts = sorted(range(0, count, _STRETCH), key=lambda start: start + _STRETCH <= wanted)
         for done, start in enumerate(starts):

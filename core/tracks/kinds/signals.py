@@ -4,7 +4,7 @@ from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from cuelens.core.errors import FileError
 from cuelens.core.locations import without_locations
@@ -28,7 +28,7 @@ class Signals(TableTrack):
     kind = recognition.SIGNALS
     title = "Signals"
     noun = "signals"
-    endings = files.SIGNAL_ENDINGS
+    endings: ClassVar[tuple[str, ...]] = files.SIGNAL_ENDINGS
     cut_ending = ".h5"
     icon = "chart-line"
 
