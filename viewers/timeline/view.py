@@ -35,6 +35,7 @@ from .badges import Badge, badges_of, draw_badge
 from .building import build_lanes
 from .drags import Drag, MarkSpan, Pan, Scrub
 from .lane import Lane, LaneContext, PointerTarget
+from .lanes.faces import FacesLane
 from .lanes.filmstrip import FilmstripLane, Thumbnails
 from .lanes.frames import SeenFramesLane
 from .lanes.people import EstimatedPeopleLane
@@ -113,7 +114,7 @@ class Timeline(QWidget):
         self._clock.changed.connect(self._frame_interval)
         self._clock.moved.connect(self._follow_playhead)
         self._redraw_soon = QTimer(self, singleShot=True, interval=80)
-        self._redraw_soon.timeout.connect(self._redraw_filmstrip)
+        self._redraw_soon.timeout.connect(self._redraw_pictures)
         self._thumbnails.arrived.connect(lambda: self._redraw_soon.isActive() or self._redraw_soon.start())
 
     @property
@@ -408,10 +409,10 @@ class Timeline(QWidget):
         self._playhead_x = round(self.axis.x(self._clock.time))  # where the next move must wipe it from
         self.update()
 
-    def _redraw_filmstrip(self) -> None:
-        """Its pictures come one by one, and the other lanes are too slow to draw again with each."""
+    def _redraw_pictures(self) -> None:
+        """The filmstrip's and the faces' come one by one, and the other lanes are too slow to draw again with each."""
         for lane, box in self.boxes():
-            if isinstance(lane, FilmstripLane) and self._pixmap is not None:
+            if isinstance(lane, FilmstripLane | FacesLane) and self._pixmap is not None:
                 self._draw_lanes(self._pixmap, box.toRect())
                 self.update(box.toRect())
 
