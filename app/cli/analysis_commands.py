@@ -141,7 +141,7 @@ def _show(
             from cuelens.core.measuring.job import measure_signals
 
             with progress_line() as show:
-                measure_signals(opened, line_reporter(show, warn, warn))
+                measure_signals(opened, line_reporter(show, warn, warn, every_status=False))
         for view in views:
             only = table or (first or ANALYSES[view].table_names[0] if as_json or form == "csv" else None)
             by_view.append(run_analysis(opened, view, AnalysisRequest(**request, only_table=only)))

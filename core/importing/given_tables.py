@@ -65,7 +65,7 @@ def _with_keys_as_ids(study: Study, source: Any, holds: Holds) -> object:
     if Columns(columns, {}).has_key or 2 * sum(map(_known_ids(study).__contains__, keys)) <= len(keys):
         return source
     if hasattr(source, "columns") or getattr(source, "name", None) is not None:
-        return source.rename_axis("id")  # type: ignore[union-attr]
+        return source.rename_axis("id")
     rows = [(key, value if isinstance(value, Mapping) else {"response": value}) for key, value in source.items()]
     is_usable = holds == "answers" or all(isinstance(value, Mapping) for _, value in source.items())
     return [{"id": key, **row} for key, row in rows] if is_usable else source
@@ -170,12 +170,9 @@ class _GivenTable:
 
         with self._study.reading():
             known = {field: self._study.catalog.column(field).values for field in ("task", "group") if field in found}
-        own = [field for field, values in known.items() if texts(field).isdisjoint(values)]
+        own: list[str] = [field for field, values in known.items() if texts(field).isdisjoint(values)]
         own += [] if "video" in found else ["start", "end", "interval"]
         own += ["model"] if run and len(texts("model")) == 1 else []
-        # One number for all rows says how many frames the model saw, and not which.
-        is_count = len(rows) > 1 and len(texts("frames")) == 1 and type(rows[0].get(found["frames"])) is int
-        own += ["frames"] if is_count and rows[0][found["frames"]] else []
         return [field for field in own if field in found]
 
     def _holds_ids(self, column: str) -> bool:

@@ -26,6 +26,7 @@ from cuelens.core.tracks.kinds.spans import SpanTiers
 from cuelens.core.workers.progress import ProgressReporter
 from tests.support.clips import write_clip
 from tests.support.reviewing import do
+from tests.support.studies import run_cli
 
 RAMP = np.arange(120.0)  # a value for each frame of squat.mp4
 WAVES = [{"start": 0.25, "end": 1, "label": "wave"}, {"start": 2.25, "end": 2.5, "label": "<nod>"}]
@@ -288,3 +289,9 @@ def test_queries_see_signals_after_an_import_a_rename_an_undo_and_a_new_span(stu
     assert selected("signal_ramp:>0") == {"count", "hand"}
     study.add_spans("squat", [(0.5, 1, "down")], tier="phase")
     assert study.to_pandas("id:count")["span_phase_count"].iloc[0] == 1
+
+
+def test_the_command_measures_an_imported_signal_before_it_looks_for_findings(study, write):
+    study.import_files(write("squat.gaze.csv", "time,gaze\n1,1\n2.2,5\n"))
+    assert run_cli("analyse", study.path, "findings").returncode == 0
+    assert field(study, "signal_gaze") == ["3", "5", "", ""]
