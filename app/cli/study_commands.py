@@ -69,7 +69,7 @@ def print_scores(scores: Sequence[OutputRow]) -> None:
         if any(name in row for row in scores):
             shares.append(name)
     marks = ["mean_mark"] if any("mean_mark" in row for row in scores) else []
-    in_doubt = ["old_interval"] if any("old_interval" in row for row in scores) else []
+    counts = [count for count in ("old_interval", "no_reference") if any(count in row for row in scores)]
     lines = [
         [
             *(
@@ -82,12 +82,12 @@ def print_scores(scores: Sequence[OutputRow]) -> None:
             f"{row['coverage']:.0%}",
             *(f"{row[name]:.1%}" if row.get(name) is not None else "" for name in shares),
             *(f"{row[name]:.2f}" if name in row else "" for name in marks),
-            *(str(row.get(name, "")) for name in in_doubt),
+            *(str(row.get(name, "")) for name in counts),
         ]
         for row in scores
     ]
     header = [*names, "correct", "total", "unscored", "accuracy", "95% interval", "coverage", *shares, *marks]
-    print_columns(header + in_doubt, lines, numbers_from=len(names))
+    print_columns(header + counts, lines, numbers_from=len(names))
     if "question_accuracy" in shares:
         click.echo("Where questions are paired, a pair counts once, and is right only if all of its questions are.")
 

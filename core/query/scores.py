@@ -28,6 +28,7 @@ from .pairs import Pairs
 Codes = NDArray[np.uint8]  # as `Catalog.codes` gives them, with a line per run
 Indices = NDArray[np.int64]
 _RIGHT, _WRONG = OUTCOME_CODES[Outcome.RIGHT], OUTCOME_CODES[Outcome.WRONG]  # every higher code is unscored
+_NO_REFERENCES = "[]"  # as they are stored
 
 
 class RunScore(NamedTuple):
@@ -200,7 +201,8 @@ def _score_entries(
 ) -> list[dict[str, Any]]:
     datasets = catalog.column("dataset")
     cells = datasets.codes if groups is None else datasets.codes * len(groups.values) + groups.codes
-    is_label, is_counted = label_questions(catalog), counted_questions(catalog, verdicts)
+    is_label, is_kept = label_questions(catalog), _not_dropped(catalog, verdicts)
+    is_withheld = withheld_questions(catalog)
     has_metrics = catalog.of_kinds(lambda kind: bool(kind.metric_titles))
     scorer = Scorer(catalog, runs, verdicts)
     official_scorer = Scorer(catalog, runs, VerdictSource.RECORDED)
@@ -208,7 +210,12 @@ def _score_entries(
 
     entries_by_run: list[list[dict[str, Any]]] = [[] for _ in runs]
     for cell in group_by_code(chosen, cells):
-        counted, dataset = cell.compress(is_counted.take(cell)), datasets.at(cell[0] + 1)
+        withheld = cell.compress(is_withheld.take(cell))
+        if len(withheld) == len(cell):  # such a group is listed as not judged
+            withheld = withheld[:0]
+        elif len(withheld):
+            cell = cell.compress(~is_withheld.take(cell))
+        counted, dataset = cell.compress(is_kept.take(cell)), datasets.at(cell[0] + 1)
         group = {} if groups is None else {"group": groups.at(cell[0] + 1)}
         has_labels, measured = is_label.take(counted).any(), counted.compress(has_metrics.take(counted))
         leads = catalog.pairs.leads(counted)
@@ -236,6 +243,8 @@ def _score_entries(
                 entry |= dict.fromkeys(figures) if score.accuracy is None else figures
             if in_doubt := int(np.isin(on_old_interval[number], counted).sum() if len(on_old_interval[number]) else 0):
                 entry["old_interval"] = in_doubt
+            if left_out := len(scorer.answered(number, withheld)):
+                entry["no_reference"] = left_out
             if run.row in marks and (mean_mark := marks[run.row].mean(counted)) is not None:
                 entry["mean_mark"] = mean_mark
             if has_labels and is_label[answered := scorer.answered(number, counted)].all():
@@ -272,6 +281,23 @@ def select_checked(catalog: Catalog, where: str, verdicts: str) -> NDArray[np.in
 
 def counted_questions(catalog: Catalog, verdicts: str) -> Mask:
     """Returns a mask of the questions that count. Dropped ones leave the final scores, and stay in all others."""
+    return _not_dropped(catalog, verdicts) & ~withheld_questions(catalog)
+
+
+def withheld_questions(catalog: Catalog) -> Mask:
+    """Returns a mask of the questions that no answer can get right, since they have no reference and no verdict.
+
+    A dataset that has only such questions has none withheld. Its runs are listed as not judged.
+    """
+    references, datasets = catalog.references, catalog.column("dataset").codes
+    if _NO_REFERENCES not in references.values:
+        return np.zeros(catalog.size, bool)
+    is_withheld: Mask = references.codes == references.values.index(_NO_REFERENCES)
+    is_withheld &= ~(catalog.codes(catalog.runs, FINAL) <= _WRONG).any(axis=0)
+    return is_withheld & np.isin(datasets, datasets[~is_withheld])
+
+
+def _not_dropped(catalog: Catalog, verdicts: str) -> Mask:
     return ~catalog.has_status(Status.DROPPED) if verdicts == FINAL else np.ones(catalog.size, bool)
 
 

@@ -181,10 +181,7 @@ class _PlainParser:
             )
         withheld = sum(question.is_lettered and not question.references for question in self.contents.questions)
         if self.columns.has_references and 0 < withheld < len(self.contents.questions):
-            notes.append(
-                f"{withheld:,} of its questions have no reference. Their answers are not judged, and still count in a "
-                "run's total. The query -is:unjudged leaves them out."
-            )
+            notes.append(f"{withheld:,} of its questions have no reference. Without a verdict, they count in no score.")
         if len(self.columns.replies) > 1 and "correct" in self.column_of:
             notes.append(f"{self.column_of['correct']} was left out: one verdict cannot be for several replies.")
 

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from cuelens.core.analysis import analyse
 from cuelens.core.errors import InDoubt
 from cuelens.core.importing import import_files
 from cuelens.core.records import Kind
+from cuelens.core.study import Study
 from tests.support.reading import lines, listed, questions_of, scores
 
 OPTIONS = ["red", "green", "blue"]
@@ -164,7 +166,11 @@ def test_a_withheld_reference_makes_no_reply_wrong(study_of):
     path = study_of(choices(lambda a, b: {"answer": "ABC"[a] if a == b else "NA", "pred": "ABC"[b]}))
     assert listed(path, "verdict") == [("right",)] * 9 + [("unjudged",)] * 3
     assert {question.kind for question in questions_of(path)} == {Kind.CHOICE}
-    assert scores(path, where="-is:unjudged")[0]["total"] == 9
+    (score,) = scores(path)
+    assert (score["total"], score["accuracy"], score["coverage"], score["no_reference"]) == (9, 1, 1, 3)
+    assert [(one["total"], one["accuracy"]) for one in scores(path, where="is:unjudged")] == [(3, None)]
+    with Study(path) as study:
+        assert {entry["accuracy"] for entry in analyse(study, "scoreboard")["scoreboard"]} == {1, 1 / 3}  # and chance
 
 
 @pytest.mark.parametrize(
