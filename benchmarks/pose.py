@@ -23,6 +23,9 @@ from cuelens.core.media.video import VideoReader
 from cuelens.core.tracks.joint_measures import measure
 from cuelens.core.tracks.pose import PoseTrack
 from cuelens.core.tracks.readers.by_ending import read_pose
+from cuelens.core.tracks.skeleton import BONES
+
+_ENDINGS = (".mp4", ".mkv", ".avi")
 
 
 def aligned_error(estimate: PoseTrack, truth: PoseTrack) -> float:
@@ -37,6 +40,13 @@ def aligned_error(estimate: PoseTrack, truth: PoseTrack) -> float:
             scale = (estimated * true).sum() / (estimated**2).sum()
             errors.append(np.linalg.norm(estimated * scale - true, axis=1).mean())
     return 1000 * float(np.mean(errors)) if errors else np.inf
+
+
+def bone_variation(person: PoseTrack) -> float:
+    """Returns the largest standard deviation of a limb bone's length, as a share of that length."""
+    limbs = [(top, bottom) for top, bottom, side in BONES if side and not bottom.endswith("hip")]
+    lengths = np.array([np.linalg.norm(person.joint(top) - person.joint(bottom), axis=1) for top, bottom in limbs])
+    return float((lengths.std(axis=1) / lengths.mean(axis=1)).max())
 
 
 def knee_dips(person: PoseTrack) -> list[float]:
@@ -60,7 +70,7 @@ def main() -> None:
     detections = _timed_detections(estimator)
     print("Frames a second: the clip's own; once detected, with later detections; and without any.")
     print(f"{'clip':28} length people detections  total    own   once without")
-    for clip in sorted(path for folder in arguments.folders for path in folder.glob("*.m[pk][4v]")):
+    for clip in sorted(path for folder in arguments.folders for path in folder.iterdir() if path.suffix in _ENDINGS):
         detections.clear()
         started = time.perf_counter()
         search = estimator.search(clip)

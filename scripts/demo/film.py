@@ -15,8 +15,7 @@ from cuelens.core.body.shape import BodyShape
 from cuelens.core.records import Turn
 
 from .rig import UP, Actor, Vector
-from .scenes import Scene
-from .speech import RATE
+from .scenes import RATE, Scene
 
 FPS = 25
 SIZE = (768, 432)

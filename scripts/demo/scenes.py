@@ -9,6 +9,7 @@ from cuelens.core.body.mesh import Colour
 
 from .rig import REST, Actor, Keys
 
+RATE = 22_050  # samples a second, of the scenes' sound
 _SKIN, _DARK, _WHITE = (0.85, 0.66, 0.53), (0.13, 0.14, 0.18), (0.93, 0.93, 0.92)
 
 

@@ -12,9 +12,8 @@ from piper import PiperVoice
 from cuelens.core.records import Turn
 from cuelens.core.text import format_time
 
-from .scenes import Scene
+from .scenes import RATE, Scene
 
-RATE = 22_050
 _VOICES, _REVISION = "rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413"
 
 

@@ -16,8 +16,10 @@ from .body import ANKLES, EARS, ELBOWS, HIPS, KNEES, NOSE, SHOULDERS, BodyLandma
 # (parts, colours): how much of each colour was seen on each part. They add up over frames. An unseen part has zeros.
 Appearance = Points
 
-# Hair, face, back of the head, chest, upper back, waist, sleeves, thighs and shins.
-_PART_WEIGHTS = np.array([0.6, 1.0, 1.0, 1.0, 1.0, 1.5, 0.75, 1.0, 0.5], np.float32)
+# Hair, face, back of the head, chest, upper back, tops of the shoulders, waist, sleeves, thighs and shins.
+_PART_WEIGHTS = np.array([0.6, 1.0, 1.0, 1.0, 1.0, 1.5, 1.5, 0.75, 1.0, 0.5], np.float32)
+# The share of each part's points that must lie on the person. Those for the shoulders reach well beyond them.
+_MIN_SHARES = np.array([0.3] * 5 + [0.08] + [0.3] * 4)
 # Lightness and the two hues of Lab, on OpenCV's scale. Dull colours are the commonest, so the bins are finer there.
 _BIN_CENTRES = ([0, 35, 80, 135, 195, 255], [88, 116, 128, 140, 168], [88, 114, 128, 142, 172])
 # For each channel and each of its 256 values, the share that goes to each bin.
@@ -36,13 +38,15 @@ def appearance_of(picture: Picture, body: BodyLandmarks) -> Appearance:
     """Returns the colour histograms of a person in one picture."""
     points, in_view = map(np.array, zip(*_sample_points(body), strict=True))
     usable = body.covers(points) & in_view[:, None]
-    usable[usable.mean(axis=1) < 0.3] = False
+    usable[usable.mean(axis=1) < _MIN_SHARES] = False
     x, y = np.moveaxis(np.clip(points, 0, np.subtract(body.picture_size, 1)).astype(int), 2, 0)
     lab = cv2.cvtColor(picture[y, x], cv2.COLOR_RGB2Lab)
     light, red, yellow = (shares[lab[..., channel]] for channel, shares in enumerate(_BIN_SHARES))
     hues = (red[..., None] * yellow[:, :, None]).reshape(*usable.shape, -1)
     counts = np.where(usable[..., None], light, 0).transpose(0, 2, 1) @ hues
-    appearance: Appearance = (counts.reshape(len(points), -1) / usable.shape[1]).astype(np.float32)
+    appearance: Appearance = (
+        counts.reshape(len(points), -1) / np.maximum(usable.sum(axis=1, keepdims=True), 1)
+    ).astype(np.float32)
     return appearance
 
 
@@ -91,6 +95,10 @@ def _sample_points(body: BodyLandmarks) -> Iterator[tuple[Points, bool]]:
         from_behind = bool((pair[1] - pair[0]) @ side[0] > 0.3 * body.head_size**2)
         yield grid, not from_behind
         yield grid, from_behind
+    # In a close-up these are all that is seen of the clothes. The neck between them is left out.
+    is_close_up = not body.is_visible[SHOULDERS].any()
+    beside_neck = np.where(_ACROSS < 0.5, 0.55 * _ACROSS, 1 - 0.55 * (1 - _ACROSS))
+    yield _grid(skull - 0.8 * up + 1.1 * side, skull - 1.25 * up + 1.1 * side, beside_neck), is_close_up
     has_hips = bool(body.is_clear[HIPS].any())
     yield _grid(0.65 * shoulders + 0.35 * hips, 0.2 * shoulders + 0.8 * hips), has_hips
     for upper, lower, ends in (

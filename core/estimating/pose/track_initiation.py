@@ -85,15 +85,21 @@ def body_in_box(
 def body_under_head(
     networks: BlazePose, picture: Picture, head: HeadDetection, tracked: Sequence[BodyLandmarks], seams: Sequence[Seam]
 ) -> BodyLandmarks | None:
-    """Returns a person whom the person detector missed. That takes a certain head, on a body seen down to the knees."""
+    """Returns a person whom the person detector missed.
+
+    That takes a certain head on a body that is seen down to the knees, or a clear head with a face in it.
+    """
     if head.score < _LIKELY_HEAD or any(map(head.belongs_to, tracked)):
         return None
-    close_up = networks.heads(picture, head.body_crop._replace(angle=0), _CERTAIN_HEAD)
-    if not any(math.dist(head.centre, again.centre) < head.side for again in close_up):
+    close_up = networks.heads(picture, head.body_crop._replace(angle=0), _CLEAR_HEAD)
+    if not (scores := [again.score for again in close_up if math.dist(head.centre, again.centre) < head.side]):
         return None
     hidden = [shape for other in tracked if not contains(other.box, head.centre) for shape in body_mask(other)]
     body = _converged_body(networks, picture, head.body_crop, panel_around(head.centre, seams, picture), hidden, [])
-    if body is None or body.score < 0.95 or not (body.is_visible[HIPS].all() and body.is_visible[KNEES].any()):
+    if body is None:
+        return None
+    is_whole = body.score >= 0.95 and body.is_visible[HIPS].any() and body.is_visible[KNEES].any()
+    if not (is_whole and max(scores) >= _CERTAIN_HEAD) and math.isnan(networks.lip_gap(picture, body)):
         return None
     if any(body.coincides(other) or intersection(body.box, other.box) > 0.7 * area(body.box) for other in tracked):
         return None
