@@ -8,7 +8,7 @@ import transformers
 from benchmarks.pose import aligned_error, knee_dips
 from cuelens.core.errors import Cancelled
 from cuelens.core.estimating import weights
-from cuelens.core.estimating.pose.body import HIPS, LEGS
+from cuelens.core.estimating.pose.body import ELBOWS, HIPS, LEGS, WRISTS
 from cuelens.core.estimating.pose.detector import PersonDetector
 from cuelens.core.estimating.pose.engine import PoseEngine
 from cuelens.core.estimating.pose.model_files import BODY, DETECTOR, FACE, WEIGHTS
@@ -68,6 +68,19 @@ def test_of_two_men_shown_to_the_waist_the_one_who_speaks_is_told(estimator, cli
     for person in people:
         assert person.sighting.confidence[:, HIPS + LEGS].max() < UNSURE
         assert np.ptp(person.joint("nose")[:, 2]) < 0.06
+
+
+def test_in_a_split_screen_nobody_is_given_the_others_hands(estimator, shared):
+    host, guest = people_in(estimator, shared / "people" / "interview.mp4", span=(9, 10))
+    assert host.sighting.boxes[:, 2].max() < 0.52
+    assert (host.sighting.confidence[:, ELBOWS + WRISTS + HIPS + LEGS] < UNSURE).all()
+    assert (guest.sighting.confidence[:, WRISTS] >= UNSURE).mean() > 0.8
+
+
+def test_two_faces_side_by_side_are_two_people(estimator, shared, tmp_path):
+    left, right = (pictures_of(shared / "people" / "grid" / name, range(6)) for name in ("lbax4n.mpg", "lbbc2a.mpg"))
+    people = people_in(estimator, film(tmp_path / "pair.mp4", list(np.concatenate([left, right], axis=2))))
+    assert [(len(person.times), across(person)[0] > 0.5) for person in people] == [(6, False), (6, True)]
 
 
 def test_people_are_found_again_after_cuts_to_other_people_and_other_distances(estimator, clips, tmp_path):
