@@ -16,6 +16,7 @@ _NEED_MODELS = {
     "test_estimate.py",
     "test_estimating.py",
     "test_estimating_faces.py",
+    "test_estimating_hands.py",
     "test_estimating_pose.py",
     "test_estimating_pose_tracks.py",
     "test_estimating_speech.py",

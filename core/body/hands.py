@@ -1,13 +1,22 @@
 """Builds a hand with fingers from its joints, and puts a person's estimated hands on their body."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from cuelens.core.tracks.face_links import nearest
-from cuelens.core.tracks.hand_joints import FINGER_CHAINS, HAND_JOINTS, SIDES, by_side, hand_names
+from cuelens.core.tracks.hand_joints import (
+    BOTH_HANDS,
+    FINGER_CHAINS,
+    HAND_JOINTS,
+    SIDES,
+    by_side,
+    hand_names,
+    has_only_hands,
+    is_placed,
+)
 from cuelens.core.tracks.pose import Points, PoseTrack
 
 from .mesh import Floats, Solid, capsule
@@ -50,10 +59,10 @@ def pose_with_hands(person: PoseTrack, time: float, scale: float) -> DrawnPose |
     """
     if (pose := person.at(time)) is None:
         return None
-    unsure, hands = person.unsure_at(time), person.hands
+    unsure, hands = _guessed(person, time) if has_only_hands(person.names) else person.unsure_at(time), person.hands
     if hands is None or (both := hands.at(time)) is None:
         return DrawnPose(pose, person.names, unsure)
-    joints, guessed = dict(zip(person.names, pose, strict=True)), hands.unsure_at(time)
+    joints, guessed = dict(zip(person.names, pose, strict=True)), _guessed(hands, time)
     for number, (side, hand) in enumerate(zip(SIDES, by_side(both[None])[0], strict=True)):
         wrist, names = f"{side}_wrist", HAND_JOINTS[side]
         if np.isfinite(hand).all() and not guessed.issuperset(names):
@@ -61,6 +70,13 @@ def pose_with_hands(person: PoseTrack, time: float, scale: float) -> DrawnPose |
             joints |= dict(zip(names, (hand - hand[0]) * scale + place, strict=True))
             unsure = (unsure - {wrist}) | guessed.intersection(names[1:])
     return DrawnPose(np.array(list(joints.values()), np.float32), list(joints), unsure)
+
+
+def _guessed(hands: PoseTrack, time: float) -> frozenset[str]:
+    """Returns the joints of two hands whose places are a guess at a time."""
+    unsure = hands.unsure_at(time)
+    is_known = is_placed(np.array([[name not in unsure for name in names] for names in HAND_JOINTS.values()]))
+    return frozenset(compress(BOTH_HANDS, ~is_known.ravel()))
 
 
 def _before_chest(body: PoseTrack, hands: PoseTrack, side: int, time: float, joints: Mapping[str, Floats]) -> Floats:

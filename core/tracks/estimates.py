@@ -81,7 +81,8 @@ def shows_bystanders(clip: Clip, file: TrackFile) -> bool:
 
 def estimate_notice(people: Sequence[PoseTrack]) -> str:
     """Returns what must be said wherever these bodies are shown: what is a guess, or which models estimated them."""
-    models = ", ".join(dict.fromkeys(person.estimator for person in people if person.estimator))
+    tracks = [*people, *(person.hands for person in people if person.hands)]
+    models = ", ".join(dict.fromkeys(track.estimator for track in tracks if track.estimator))
     warning = BYSTANDERS if any(person.is_bystander for person in people) else ""
     return (warning + guess_notice(people) + (EstimateLabel(models).words if models else "")).strip()
 

@@ -32,7 +32,7 @@ def face_summary(signals: Mapping[str, Signal], start: float, end: float) -> str
     for words, name, holds in _STATES:
         if signal := signals.get(name):
             known = signal.known_between(start, end)
-            if stretches := _stretches(known.times[holds(known.values)], signal.step):
+            if stretches := moments_in_words(known.times[holds(known.values)], signal.step):
                 parts.append(f"{words} {stretches}")
             elif name == "smile" and len(known.times) * signal.step >= _SHORTEST:
                 parts.append("no smile measured")
@@ -52,6 +52,7 @@ def stretch_words(spans: Sequence[TimeWindow]) -> str:
     return ", ".join(f"{start:.1f}-{end:.1f} s" for start, end in spans)
 
 
-def _stretches(times: Series, step: float) -> str:
+def moments_in_words(times: Series, step: float) -> str:
+    """Returns the stretches that these samples fill, as `stretch_words` does, without the very short ones."""
     runs = np.split(times, np.flatnonzero(np.diff(times) > step + _SHORTEST) + 1)
     return stretch_words([(run[0], run[-1] + step) for run in runs if len(run) * step >= _SHORTEST - 1e-6])

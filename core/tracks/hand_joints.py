@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .pose import Points, PoseTrack
 
@@ -19,6 +20,7 @@ BOTH_HANDS = (*HAND_JOINTS["left"], *HAND_JOINTS["right"])
 FINGER_CHAINS = [[HAND_PARTS.index(part) for part in parts] for parts in FINGER_PARTS.values()]
 PALM = [0, *(chain[0] for chain in FINGER_CHAINS[1:])]
 HAND_BONES = [bone for chain in ([*PALM, 0], [0, 1], *FINGER_CHAINS) for bone in pairwise(chain)]
+_MOSTLY_SEEN = 0.6
 _ROUNDING = 1e-6
 _LEAST_FINGER_JOINTS = 6  # many rigs have a stub or two in place of fingers
 
@@ -43,6 +45,15 @@ def has_only_hands(names: Sequence[str]) -> bool:
 def by_side(values: Points) -> Points:
     """Returns a view of an array whose second axis is `BOTH_HANDS`, with that axis split into sides and parts."""
     return np.reshape(values, (len(values), len(SIDES), len(HAND_PARTS), *values.shape[2:]))
+
+
+def is_placed(is_sure: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Returns which of a hand's joints have a known place, from which are seen. The last axis is `HAND_PARTS`.
+
+    The palm is rigid, so it is known wherever most of the hand is seen, though the picture's edge may cut it.
+    """
+    is_of_palm = np.isin(np.arange(len(HAND_PARTS)), [*PALM, 1])
+    return np.asarray(is_sure | (is_of_palm & (is_sure.mean(axis=-1, keepdims=True) >= _MOSTLY_SEEN)))
 
 
 def hand_at(hands: PoseTrack, side: str, time: float) -> tuple[Points, Points] | None:

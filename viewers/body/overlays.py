@@ -6,6 +6,7 @@ from PySide6.QtGui import QPainter, QPen, QPolygonF, QRadialGradient
 
 from cuelens.core.body.camera import NEAR
 from cuelens.core.tracks.estimates import estimate_notice
+from cuelens.core.tracks.hand_joints import has_only_hands
 from cuelens.core.tracks.pose import PoseTrack
 from cuelens.core.tracks.skeleton import side_of
 from cuelens.viewers.common import theme
@@ -160,7 +161,7 @@ def describe_missing(rendering: BodyRendering, people: list[PoseTrack]) -> str:
         whose = f"{name_of(people, person)}: " if len(people) > 1 else ""
         if shape is None:
             notes.append(f"{whose}no pose at this time")
-        elif not shape.is_body:
+        elif not (shape.is_body or has_only_hands(people[person].names)):
             notes.append(f"{whose}unknown skeleton, so only its points are shown")
         elif shape.missing:
             notes.append(f"{whose}missing {', '.join(shape.missing).replace('_', ' ')}")

@@ -9,6 +9,8 @@ from PySide6.QtGui import QImage, QPainter
 from cuelens.core.tracks.picture_parts import SeenPart
 from cuelens.viewers.common import theme
 
+from .places import rect_on
+
 _SHARE, _MARGIN = 0.45, 6  # of the tile's shorter side, and pixels from its edges
 _ROOM = 1.35  # the close-up's side over that of the part
 _CENTRE_SECONDS, _SIZE_SECONDS = 0.07, 0.5  # either side of a moment, over which the place and the size are steadied
@@ -21,6 +23,7 @@ class CloseUp:
     def __init__(self) -> None:
         self.parts: Sequence[SeenPart] = ()  # that can be followed in the current view
         self._person = self._part = ""
+        self._is_on_left = False
 
     @property
     def followed(self) -> SeenPart | None:
@@ -33,15 +36,16 @@ class CloseUp:
         later = self.parts[self.parts.index(followed) + 1 :] if followed else self.parts
         self._person, self._part = later[0][:2] if later else ("", "")
 
-    def draw(self, painter: QPainter, tile: QRectF, image: QImage, seconds: float) -> QRectF | None:
-        """Paints the close-up of a frame in a corner of its tile, and leaves the painter clipped to it.
+    def draw(self, painter: QPainter, tile: QRectF, whole: QRectF, image: QImage, seconds: float) -> QRectF | None:
+        """Paints the close-up of a frame that lies at `whole`, and leaves the painter clipped to it.
 
-        Returns where the whole picture would lie at that size, for overlays, or None if the part is not in view.
+        Returns where the frame would lie at that size, for overlays, or None if the part is not in view.
         """
         if (followed := self.followed) is None:
             return None
-        side = _SHARE * min(tile.width(), tile.height())
-        inset = QRectF(tile.right() - side - _MARGIN, tile.bottom() - side - _MARGIN, side, side)
+        box = followed.box_at(seconds)
+        inset = self._corner(tile, QRectF() if box is None else rect_on(box, whole))
+        side = inset.width()
         caption = QRectF(inset.left(), inset.top() - _CAPTION_HEIGHT, side, _CAPTION_HEIGHT)
         painter.fillRect(inset.united(caption), theme.colour("screen"))
         painter.setFont(theme.font(11))
@@ -58,6 +62,17 @@ class CloseUp:
         painter.setClipRect(inset.adjusted(1, 1, -1, -1))
         painter.drawImage(picture, image)
         return picture
+
+    def _corner(self, tile: QRectF, part: QRectF) -> QRectF:
+        """Returns the close-up's square. It changes sides when it would hide the part that it follows."""
+        side = _SHARE * min(tile.width(), tile.height())
+        left, right = (
+            QRectF(across, tile.bottom() - side - _MARGIN, side, side)
+            for across in (tile.left() + _MARGIN, tile.right() - side - _MARGIN)
+        )
+        if left.intersects(part) != right.intersects(part):
+            self._is_on_left = right.intersects(part)
+        return left if self._is_on_left else right
 
 
 def _square_around(part: SeenPart, seconds: float, size: QSizeF) -> QRectF | None:

@@ -254,7 +254,7 @@ class VideoView(QWidget):
             if self._debugging.region and tile.view == self._scene.view:
                 draw_region(painter, self._debugging.region, picture)
             if tile.view == self._scene.view:
-                if enlarged := self.close_up.draw(painter, QRectF(tile.area), frame.image, seconds):
+                if enlarged := self.close_up.draw(painter, QRectF(tile.area), picture, frame.image, seconds):
                     self._draw_hands(painter, tile, enlarged, seconds)
                 painter.setClipRect(tile.area)
         if footage and (footage.index.warning or footage.index.guessed_rate):

@@ -19,7 +19,7 @@ from .owners import Arms, Owner
 
 _CHUNK_SECONDS = 1 / 6  # the evidence of neighbouring frames is not independent, so it is counted once for so long
 _SHORTEST, _SHORTEST_ALONE = 0.12, 0.3  # seconds that a hand must be followed for: at a wrist, and at none
-_MIN_SCORE, _MAX_DOUBT = 0.7, 0.02  # of a tracklet as a whole
+_MIN_SCORE, _MAX_DOUBT = 0.7, 0.02  # medians; the first is of a hand that is at no wrist
 _CLEAR_SCORE, _LARGE = 0.92, 250  # the second is in pixels a metre. A lamp or a flower can pass for a small, dim hand
 _REACH = 0.95  # metres from a shoulder, with room for a hand that is near the camera
 _SIZES = (0.4, 3.0)  # a hand's scale over its body's
@@ -49,7 +49,7 @@ class HandAssigner:
 
     def assign(self, tracklets: Sequence[HandTracklet], seconds: float) -> dict[Person, tuple[Samples, Samples]]:
         """Returns each person's left and right hand. `seconds` is how much of the video is searched."""
-        real = [tracklet for tracklet in tracklets if _is_real(tracklet) and not self._is_head(tracklet)]
+        real = [tracklet for tracklet in tracklets if _is_steady(tracklet) and not self._is_head(tracklet)]
         in_frame = defaultdict(list)
         for tracklet in real:
             for position, hand in tracklet.samples.items():
@@ -71,13 +71,13 @@ class HandAssigner:
         return {person: both for person, both in hands.items() if any(both)}
 
     def _is_believed(self, piece: _Piece, person: Person, side: int, frames: int, seconds: float) -> bool:
-        """Returns whether a piece is a hand. One that is at no wrist must last, and if it is nobody's be clear too."""
+        """Returns whether a piece is a hand. One that is at no wrist must last longer, and be clearer."""
         row = piece.people.index(person) if isinstance(person, Owner) else 0
         is_at_wrist = piece.evidence[row, side] - piece.evidence[0, side] >= _GOOD
         if frames * self._step < min(_SHORTEST if is_at_wrist else _SHORTEST_ALONE, seconds / 2):
             return False
         score, scale = np.median([(hand.score, hand.pixels_per_metre) for hand in piece.samples.values()], axis=0)
-        return bool(row or score >= _CLEAR_SCORE or scale >= _LARGE)
+        return bool(is_at_wrist or score >= (_MIN_SCORE if row or scale >= _LARGE else _CLEAR_SCORE))
 
     def _is_head(self, tracklet: HandTracklet) -> bool:
         """Returns whether a tracklet mostly follows a head, which it may begin to before that person is found."""
@@ -149,10 +149,9 @@ class HandAssigner:
         return math.tanh(4 * (elbow / width - 0.5)) if back[1] > (-0.5 if self._is_first_person else 0.4) else 0.0
 
 
-def _is_real(tracklet: HandTracklet) -> bool:
-    checked = [hand for hand in tracklet.samples.values() if hand.doubt is not None]
-    score, doubt = np.median([(hand.score, hand.doubt or 0.0) for hand in checked], axis=0)
-    return bool(score >= _MIN_SCORE and doubt <= _MAX_DOUBT)
+def _is_steady(tracklet: HandTracklet) -> bool:
+    """Returns whether the network mostly found the same joints in the mirror image."""
+    return bool(np.median([hand.doubt for hand in tracklet.samples.values() if hand.doubt is not None]) <= _MAX_DOUBT)
 
 
 def _meets_other_hand(chunk: Samples, in_frame: dict[int, list[HandLandmarks]]) -> bool:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cuelens.core.estimating.pose.appearance import Appearance, appearance_distance, appearance_of, empty_appearance
-from cuelens.core.estimating.pose.blazepose import BlazePose
+from cuelens.core.estimating.pose.blazepose import BlazePose, HeadDetection
 from cuelens.core.estimating.pose.body import HEAD, SHOULDERS, WRISTS, BodyLandmarks, pair
 from cuelens.core.estimating.pose.geometry import Box, Crop, Detection
-from cuelens.core.estimating.pose.masking import body_mask, skeleton_mask
+from cuelens.core.estimating.pose.masking import MaskShape, body_mask, box_mask, skeleton_mask
 from cuelens.core.estimating.pose.seams import Seam, find_seams, panel_around
 from cuelens.core.media.orientation import Picture
 from cuelens.core.tracks.pose import UNSURE, Points
@@ -20,7 +20,8 @@ from .landmarks import HandLandmarks
 
 _KNUCKLES = pair("hand", "pinky")
 _MIN_SCORE, _MIN_FIRST_SCORE = 0.5, 0.9  # of a body that is followed, and of a new one
-_CLEAR_HEAD = 0.76  # the mean peak of its heatmaps, which is 0.83 or more for real heads and under 0.7 for others
+_CLEAR_HEAD = 0.76  # the mean peak of its heatmaps, which is about 0.9 for real heads and under 0.7 for others
+_COLUMN = 1.0  # half the width of someone whose body is not known, in sizes of their face
 _MOST_PEOPLE = 6
 _ON_HEAD = 0.13  # metres from its middle
 _NEARER = 1.6  # a hand at so many times a body's scale is held out to the camera, and may hide the head
@@ -95,12 +96,10 @@ class OwnerTracker:
             others = [body for other, body in (before | seen).items() if other is not owner]
             if body := self._body_in(picture, last.next_crop, last.head_centre, others, last):
                 seen[owner] = body
-        for head in (head for crop in searches for head in self._networks.heads(picture, crop)):
-            if len(seen) < _MOST_PEOPLE and not any(head.belongs_to(body) for body in seen.values()):
-                rough = self._body_in(picture, head.body_crop, head.centre, list(seen.values()))
-                body = rough and self._body_in(picture, rough.next_crop, head.centre, list(seen.values()), rough)
-                if body and _is_person(body) and head.belongs_to(body):
-                    seen[self._owner_of(body, appearance_of(picture, body), shot, seen)] = body
+        heads = [head for crop in searches for head in self._networks.heads(picture, crop)]
+        for head in heads:
+            if len(seen) < _MOST_PEOPLE and (body := self._new_body(picture, head, heads, list(seen.values()))):
+                seen[self._owner_of(body, appearance_of(picture, body), shot, seen)] = body
         if searches:
             self._seams = find_seams(picture, [Detection(1.0, _column_of(body)) for body in seen.values()])
         for owner, body in seen.items():
@@ -109,16 +108,33 @@ class OwnerTracker:
             owner.appearance += appearance_of(picture, body)
         return [owner.latest for owner in seen]
 
+    def _new_body(
+        self, picture: Picture, head: HeadDetection, heads: Sequence[HeadDetection], known: Sequence[BodyLandmarks]
+    ) -> BodyLandmarks | None:
+        """Returns the body under a head, unless it is known. What lies under the other heads is painted over."""
+        if any(map(head.belongs_to, known)):
+            return None
+        neighbours = [
+            shape
+            for (x, y), side in ((other.centre, other.side) for other in heads)
+            if abs(x - head.centre[0]) > _COLUMN * (side + head.side) / 2 + head.side / 2
+            for shape in box_mask(np.array([x - _COLUMN * side, y - side, x + _COLUMN * side, y + 6 * side]))
+        ]
+        rough = self._body_in(picture, head.body_crop, head.centre, known, None, neighbours)
+        body = rough and self._body_in(picture, rough.next_crop, head.centre, known, rough, neighbours)
+        return body if body and _is_person(body) and head.belongs_to(body) else None
+
     def _body_in(
         self,
         picture: Picture,
         crop: Crop,
         head: Points,
         others: Sequence[BodyLandmarks],
-        last: BodyLandmarks | None = None,
+        last: BodyLandmarks | None,
+        covered: Sequence[MaskShape] = (),
     ) -> BodyLandmarks | None:
         """Returns the body whose head is about here, unless there is none or it is one of the `others`."""
-        hidden = [shape for other in others for shape in body_mask(other)]
+        hidden = [*covered, *(shape for other in others for shape in body_mask(other))]
         panel = panel_around(head, self._seams, picture)
         body = self._networks.landmarks(picture, crop, panel, hidden, skeleton_mask(last) if last and hidden else ())
         is_there = body.score >= _MIN_SCORE and body.confidence[SHOULDERS].max() >= UNSURE

@@ -81,7 +81,7 @@ class HandTracker:
     def add(self, position: int, picture: Picture, is_last: bool = False) -> None:
         """Takes the frame at a position in the search. One that does not follow the last begins a new shot."""
         thumbnail = thumbnail_of(picture)
-        if self._cuts.is_cut(thumbnail) or (self._recent and self._recent[-1].position != position - 1):
+        if self._cuts.is_cut(thumbnail) or not self._recent or self._recent[-1].position != position - 1:
             self._shot, self._shot_start, self._followed = self._shot + 1, position, []
             self._recent.clear()
         self.shots[position] = self._shot

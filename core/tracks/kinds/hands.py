@@ -13,7 +13,7 @@ from cuelens.core.tracks.estimates import EstimateLabel, view_of
 from cuelens.core.tracks.face_summaries import stretch_words
 from cuelens.core.tracks.hand_joints import BOTH_HANDS, SIDES
 from cuelens.core.tracks.hand_links import named_after_bodies, named_after_faces, runs_of
-from cuelens.core.tracks.hand_measures import hand_signals
+from cuelens.core.tracks.hand_measures import hand_signals, shapes_in_words, whose
 from cuelens.core.tracks.pose import PoseTrack, Series, TimeWindow
 from cuelens.core.tracks.readers import by_ending, hdf5_files
 from cuelens.core.tracks.readers.hdf5_pose import write_pose
@@ -82,7 +82,12 @@ class Hands(Track):
         lines = []
         for (person, side), spans in self.in_view.items():
             if inside := [(max(first, start), min(last, end)) for first, last in spans if first < end and last > start]:
-                lines.append(f"{person}'s {side} hand: seen {stretch_words(inside)}")
+                own = (
+                    signal.known_between(start, end) for signal in self.signals if signal.person == whose(person, side)
+                )
+                lines.append(
+                    "; ".join([f"{person}'s {side} hand: seen {stretch_words(inside)}", *shapes_in_words(own)])
+                )
         return lines
 
     def write_cut(self, request: CutRequest) -> CutFile | None:

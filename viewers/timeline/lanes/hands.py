@@ -23,7 +23,7 @@ def build_lanes(context: LaneContext) -> list[Lane]:
         lanes += [HandsLane(context, track, label, [label]) for label in labels if label not in others]
         if others:
             lanes.append(HandsLane(context, track, f"{len(others)} others", others))
-        if track.file.path in context.scene.tracks.estimates:
+        if track.file.path in context.scene.tracks.estimates and not track.signals:  # else the plots name the model
             lanes.append(EstimateLane(context, track.file, LaneSection.ESTIMATED_PEOPLE))
     return lanes
 
