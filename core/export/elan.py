@@ -21,6 +21,7 @@ from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.questions import StoredQuestion
 from cuelens.core.text import count_of
 from cuelens.core.tracks.contents import spans_in_track
+from cuelens.core.tracks.of_question import clip_for, question_of
 from cuelens.core.tracks.readers.elan_writing import LinkedMedia, TierToWrite, document
 from cuelens.core.tracks.signals import Span, by_lane
 from cuelens.core.tracks.turns import turns_within
@@ -52,7 +53,8 @@ def write_elan(study: Study, rows: Sequence[int], out: Path, progress: Progress 
         notes = _notes_by_clip(study, rows)
         run_names = public_run_names(study.catalog.runs)
         drawn = tiers.spans_by_clip(study.db)
-        chosen = [clips.load(study, row) for row in notes]
+        asked = {study.catalog.keys_by_row[row][1] for row in rows}
+        chosen = [clip_for(clips.load(study, row), asked) for row in notes]
 
     def write(clip: Clip, path: Path, words: str) -> list[str]:
         opened = open_clip(clip, recordings, progress_ticker(progress, words))
@@ -126,8 +128,11 @@ def _tiers_of(opened: OpenedClip, reviews: Sequence[Span], end: float) -> Iterat
                 Span(turn.speaker, turn.start, turn.end, turn.text, turn.speaker)
             )
     yield from (TierToWrite(turns, True, annotator) for (_, annotator), turns in speakers.items())
+    has_several = len({question_of(track) for track in tracks.loaded if spans_in_track(track)} - {None}) > 1
     for track in tracks.loaded:
-        lanes = by_lane(spans_in_track(track)).values()
+        found, question = spans_in_track(track), has_several and question_of(track)
+        found = [replace(span, tier=f"{span.tier} for {question}") for span in found] if question else found
+        lanes = by_lane(found).values()
         yield from (TierToWrite(spans, annotator=models.get(track.file.path, "")) for spans in lanes)
     yield from map(TierToWrite, by_lane(reviews).values())
 

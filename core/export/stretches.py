@@ -19,6 +19,7 @@ from cuelens.core.study import Study, clips, questions
 from cuelens.core.study.answers import AnswerReader
 from cuelens.core.study.cuts import Cut
 from cuelens.core.text import parse_path
+from cuelens.core.tracks.of_question import clip_for
 
 from .output import Progress, progress_ticker
 
@@ -81,7 +82,7 @@ def stretches_for(study: Study, rows: Sequence[int], opener: RecordingOpener, wh
             by_clip[stored.clip].append((row, stored.question))
     planned = []
     for row, asked in by_clip.items():
-        clip = clips.load(study, row)
+        clip = clip_for(clips.load(study, row), {question.id for _, question in asked})
         stretches = ClipStretches(clip, [(0.0, clip.duration or math.inf)])
         if not whole_clips and all(question.interval(math.inf) for _, question in asked):
             stretches = _shortened(study, stretches, dict(asked), opener.readable(clip))

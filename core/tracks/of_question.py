@@ -1,7 +1,10 @@
 """Chooses the signals and spans that hold for one question. A run's attention, for one, differs between a clip's."""
 
+from collections.abc import Container
 from dataclasses import replace
 from functools import lru_cache
+
+from cuelens.core.records import Clip
 
 from .clip_tracks import ClipTracks
 from .kinds.tables import TableTrack
@@ -11,6 +14,13 @@ from .track import Track
 def question_of(track: Track) -> str | None:
     """Returns the id of the only question that a track holds for, or None if it is the whole clip's."""
     return track.question if isinstance(track, TableTrack) else None
+
+
+def clip_for(clip: Clip, questions: Container[str]) -> Clip:
+    """Returns a clip without the tracks that hold only for other questions than those of these ids."""
+    others = [file for file in clip.tracks if (only := file.settings.get("question")) and only not in questions]
+    kept = tuple(file for file in clip.tracks if file not in others)
+    return replace(clip, tracks=kept, detached=clip.detached | {(file.kind, file.path) for file in others})
 
 
 def tracks_of_question(tracks: ClipTracks, question: str | None) -> ClipTracks:

@@ -20,7 +20,7 @@ from cuelens.core.merge.merging import merge
 from cuelens.core.review import spans, steps
 from cuelens.core.study import Study, added_tracks, clips, operations
 from cuelens.core.study.fingerprints import Fingerprinter, read_inputs
-from cuelens.core.tracks import Signal, Span
+from cuelens.core.tracks import Signal, Span, read_spans
 from cuelens.core.tracks.kinds.signals import Signals
 from cuelens.core.tracks.kinds.spans import SpanTiers
 from cuelens.core.workers.progress import ProgressReporter
@@ -295,3 +295,16 @@ def test_the_command_measures_an_imported_signal_before_it_looks_for_findings(st
     study.import_files(write("squat.gaze.csv", "time,gaze\n1,1\n2.2,5\n"))
     assert run_cli("analyse", study.path, "findings").returncode == 0
     assert field(study, "signal_gaze") == ["3", "5", "", ""]
+
+
+def test_a_part_and_an_elan_file_hold_a_runs_spans_only_for_their_own_questions(study, tmp_path):
+    for question in ("count", "hand"):
+        study.add_track(question, [(2, 2.5, f"of {question}")], name="cited", run="alpha")
+    study.export(tmp_path / "both.eaf", "clip:squat")
+    assert [
+        span.tier.split(" (")[0] for span in sorted(read_spans(tmp_path / "both.eaf"), key=lambda span: span.label)
+    ] == ["cited for count", "cited for hand"]
+    study.export(tmp_path / "one.eaf", question="hand")
+    write_part(study, [2], tmp_path / "part.cuelens", whole_clips=True)
+    with Study(tmp_path / "part.cuelens") as part:
+        assert [span.label for span in (*shown(part)[1], *read_spans(tmp_path / "one.eaf"))] == ["of hand"] * 2
