@@ -226,6 +226,11 @@ def by_speaker(frames: VoiceFrames, turns: Iterable[Turn]) -> list[SpeakerVoice]
     return [voice for voice in voices if len(voice.rows)]
 
 
+def signals_of(voices: Iterable[SpeakerVoice]) -> list[Signal]:
+    """Returns the voices' signals with everyone's pitch first, since an export has room only for the first few."""
+    return [signal for alike in zip(*(voice.signals() for voice in voices), strict=True) for signal in alike]
+
+
 def guesses_by_speaker(guesses: Sequence[Signal], voices: Sequence[SpeakerVoice]) -> list[Signal]:
     """Gives a classifier's guess about each utterance to its speaker. One that mixes speakers stays without a name.
 

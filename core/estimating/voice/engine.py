@@ -13,7 +13,7 @@ from cuelens.core.media.container import open_container
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.tracks.guesses import guess_signals
 from cuelens.core.tracks.signals import Signal
-from cuelens.core.tracks.voice import FRAME_SECONDS, VoiceFrames, by_speaker
+from cuelens.core.tracks.voice import FRAME_SECONDS, VoiceFrames, by_speaker, signals_of
 
 from .listening import BLOCK, VoiceListener, frame_count
 
@@ -67,7 +67,7 @@ class VoiceEstimation:
     def found(self) -> list[Signal]:
         """Returns each speaker's signals, and then the frames from which a study works them out anew."""
         frames = self._frames()
-        signals = [signal for voice in by_speaker(frames, self._turns) for signal in voice.signals()]
+        signals = signals_of(by_speaker(frames, self._turns))
         return [*signals, *self._guesses, frames.as_signal()] if len(frames.times) else []
 
     def close(self) -> None:

@@ -14,7 +14,7 @@ from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.readers import hdf5_files
 from cuelens.core.tracks.signals import Signal, retimed
 from cuelens.core.tracks.track import CutFile, CutRequest, Spans
-from cuelens.core.tracks.voice import SpeakerVoice, VoiceFrames, by_speaker, guesses_by_speaker
+from cuelens.core.tracks.voice import SpeakerVoice, VoiceFrames, by_speaker, guesses_by_speaker, signals_of
 
 from .signals import Signals
 
@@ -100,6 +100,5 @@ class Voice(Signals):
         return []
 
     def _with(self, voices: Sequence[SpeakerVoice]) -> Self:
-        signals = [signal for voice in voices for signal in voice.signals()]
-        signals += guesses_by_speaker(self.guesses, voices)
+        signals = signals_of(voices) + guesses_by_speaker(self.guesses, voices)
         return replace(self, voices=voices, signals=[each for each in signals if np.isfinite(each.values).any()])
