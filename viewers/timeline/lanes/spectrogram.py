@@ -27,7 +27,7 @@ _SMOOTH = Qt.TransformationMode.SmoothTransformation
 _SHADES = ((0, 0, 4), (66, 10, 104), (147, 38, 103), (221, 81, 58), (252, 165, 10), (252, 255, 164))
 
 
-class _Tile(NamedTuple):
+class _SpectrogramTile(NamedTuple):
     sound: Soundtrack
     step: float  # seconds in a column
     number: int
@@ -47,8 +47,8 @@ class Spectrograms(QObject):
         super().__init__(parent)
         self.is_shown = False
         self._worker: WorkerThread | None = None  # most windows never need it
-        self._images: OrderedDict[_Tile, QImage | str] = OrderedDict()  # a text says why there is none
-        self._requested: set[_Tile] = set()
+        self._images: OrderedDict[_SpectrogramTile, QImage | str] = OrderedDict()  # a text says why there is none
+        self._requested: set[_SpectrogramTile] = set()
 
     def show(self, is_shown: bool) -> None:
         self.is_shown = is_shown
@@ -61,7 +61,7 @@ class Spectrograms(QObject):
         add_entry(menu, "Spectrogram", partial(self.show, not self.is_shown), self.is_shown)
         return menu
 
-    def get(self, tiles: list[_Tile]) -> list[QImage | str | None]:
+    def get(self, tiles: list[_SpectrogramTile]) -> list[QImage | str | None]:
         """Returns the cached tiles, and None for the rest. Those are made, and `arrived` says when to ask again."""
         missing = [tile for tile in tiles if tile not in self._images]
         for tile in set(tiles).difference(missing):
@@ -83,7 +83,7 @@ class Spectrograms(QObject):
         if self._worker:
             self._worker.close()
 
-    def _store(self, tile: _Tile, image: QImage | str) -> None:
+    def _store(self, tile: _SpectrogramTile, image: QImage | str) -> None:
         self._images[tile] = image
         if len(self._images) > _MOST_TILES:
             self._images.popitem(last=False)
@@ -108,7 +108,9 @@ class SpectrogramLane(Lane):
     def draw(self, painter: QPainter, box: QRectF, axis: TimeAxis) -> None:
         step = _FINEST_STEP * 2 ** max(0, round(math.log2(1 / (axis.scale * _FINEST_STEP))))
         seconds, end = _COLUMNS * step, min(axis.end, self._sound.end)
-        tiles = [_Tile(self._sound, step, n) for n in range(int(axis.start // seconds), math.ceil(end / seconds))]
+        tiles = [
+            _SpectrogramTile(self._sound, step, n) for n in range(int(axis.start // seconds), math.ceil(end / seconds))
+        ]
         images = self._spectrograms.get(tiles)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # or there would be seams between the tiles
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
@@ -137,7 +139,7 @@ def _y_of(hertz: float, box: QRectF) -> float:
     return box.bottom() - box.height() * hertz / HIGHEST
 
 
-def _image_of(tile: _Tile, job: Job) -> QImage | str:
+def _image_of(tile: _SpectrogramTile, job: Job) -> QImage | str:
     try:
         decibels = spectrogram(tile.sound.path, tile.sound.start + tile.start, tile.step, _COLUMNS, job.cancelled)
     except FileError as error:
