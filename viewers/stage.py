@@ -71,7 +71,7 @@ class Stage(QWidget):
         self.track_problem = ElidedLabel(style="problem")
         self._offer_row = row(None, self.track_problem, *self._offers.values(), spacing=2)
         self._notices = layout_widget(self._offer_row)
-        self._notices.setMinimumWidth(60)  # however many offers there are, they do not widen the window
+        self._notices.setMinimumWidth(40)  # however many offers there are, they do not widen the window
         self._estimators: list[Estimator] = []  # those that have an offer
         self.offer_estimates(ESTIMATORS.built_in(), actions)
         self.transport = TransportBar(player, actions, layout_widget(row(self._notices)))
