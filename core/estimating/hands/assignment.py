@@ -59,7 +59,7 @@ class HandAssigner:
         placed: dict[int, list[HandLandmarks]] = defaultdict(list)
         for piece in sorted(pieces, key=lambda piece: -piece.evidence.max() * math.sqrt(piece.chunks)):
             overlaps = [any(map(hand.overlaps, placed[position])) for position, hand in piece.samples.items()]
-            for person, side in self._choices(piece, lies_on_other=np.mean(overlaps) > 0.5):
+            for person, side in self._choices(piece, lies_on_other=sum(overlaps) > len(overlaps) / 2):
                 taken = hands[person][side]
                 free = {position: hand for position, hand in piece.samples.items() if position not in taken}
                 if len(free) > len(piece.samples) / 2:

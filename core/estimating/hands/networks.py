@@ -118,14 +118,14 @@ class HandNetworks:
         hand, (picture, crop) = found
         other = _landmarks(self._hand, cv2.flip(picture, 1), crop, is_mirrored=True)
         score, rightness = (hand.score + other.score) / 2, (hand.rightness + other.rightness) / 2
-        points = (hand.score * hand.points + other.score * other.points) / np.float32(2 * score + 1e-9)
-        return HandLandmarks(score, points, rightness, hand.distance_to(other))
+        points = (hand.score * hand.points + other.score * other.points) / (2 * score + 1e-9)
+        return HandLandmarks(score, points.astype(np.float32), rightness, hand.distance_to(other))
 
 
 def _landmarks(network: LiteNetwork, square: Picture, crop: Crop, is_mirrored: bool = False) -> HandLandmarks:
     # MediaPipe calls the last output "left", because it takes its picture for a selfie, which is mirrored.
-    places, (score,), (rightness,) = network(square)
-    places = places.reshape(-1, 3) / network.side
+    pixels, (score,), (rightness,) = network(square)
+    places = pixels.reshape(-1, 3) / network.side
     if is_mirrored:
         places[:, 0], rightness = 1 - places[:, 0], 1 - rightness
     depths = (places[:, 2] - places[0, 2]) * crop.side * _DEPTH_SCALE

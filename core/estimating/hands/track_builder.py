@@ -18,7 +18,7 @@ from .owners import Owner
 
 # A missed hand is filled in for so many seconds: as seen, as a guess if it has moved far, and as a guess if it has not.
 _SURE_GAP, _BLURRED_GAP, _HIDDEN_GAP = 0.2, 0.3, 0.45
-_FAR, _FASTEST = 0.12, 3.0  # metres, and metres a second
+_FAR, _FASTEST = 0.12, 5.0  # metres, and metres a second
 _GUESS = 0.3  # the confidence of a joint that was filled in over a long gap, or lies outside the picture
 _LEAST_SIGHTINGS = 3
 _CAMERA_HEIGHT, _HEAD_RADIUS = 1.4, 0.1  # metres

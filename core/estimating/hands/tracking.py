@@ -14,7 +14,7 @@ from cuelens.core.estimating.faces.networks import Pyramid
 from cuelens.core.estimating.pose.geometry import Crop, contains
 from cuelens.core.estimating.pose.shots import CutDetector, is_blank, thumbnail_of
 from cuelens.core.media.orientation import Picture
-from cuelens.core.tracks.pose import UNSURE, Points
+from cuelens.core.tracks.pose import UNSURE
 
 from .landmarks import HandLandmarks, HandTracklet, upward_crop
 from .networks import HandInSquare, HandNetworks, HandSquare
@@ -217,7 +217,7 @@ class HandTracker:
         return hand if is_sure and frame.can_take(hand) else None
 
 
-def _moved(crop: Crop, pixels: Points) -> Crop:
+def _moved(crop: Crop, pixels: np.ndarray) -> Crop:
     return crop._replace(x=crop.x + float(pixels[0]), y=crop.y + float(pixels[1]))
 
 
