@@ -30,8 +30,8 @@ _LIP_COSINE = 0.04  # what a unit of evidence is worth when a segment is given t
 Labels = NDArray[np.intp]
 
 
-def cluster_speakers(segments: Sequence[SpeechSegment], lips: Lips, count: int | None) -> tuple[Labels, int | None]:
-    """Returns the number of each segment's speaker, and another count of speakers if that is nearly as likely.
+def cluster_speakers(segments: Sequence[SpeechSegment], lips: Lips, count: int | None) -> tuple[Labels, list[int]]:
+    """Returns the number of each segment's speaker, and any other counts that are nearly as likely, the likelier first.
 
     It splits the segments into too many clusters, and merges the most similar until the rest differ. `count` is how
     many speak, if that is known.
@@ -51,14 +51,14 @@ def cluster_speakers(segments: Sequence[SpeechSegment], lips: Lips, count: int |
     clusters = cut_tree(linkage(features, "ward"), size).ravel() if size > 1 else np.zeros(1, np.intp)
     lengths = np.array([segment.last - segment.first for segment in clean]) * FRAME_SECONDS
     weighted_tallies = tallies[chosen] * (seconds / lengths)[:, None, None]
-    clusters, other_count = _merge_clusters(clusters, clean, seconds, lips, weighted_tallies, count)
+    clusters, other_counts = _merge_clusters(clusters, clean, seconds, lips, weighted_tallies, count)
     membership = np.eye(clusters.max() + 1, dtype=np.float32)[clusters].T
     faces = _likely_faces(lips.evidence(np.tensordot(membership, weighted_tallies, 1)))
     scores = embeddings @ unit_vectors(membership * seconds @ embeddings[chosen]).T + _LIP_COSINE * evidence @ faces.T
     # Speakers who are counted but hardly heard get the speech that fits the others worst.
     while scores.shape[1] < min(count or 0, len(segments)):
         scores = np.column_stack([scores, embeddings @ embeddings[scores.max(axis=1).argmin()]])
-    return _assign_to_nearest(segments, scores), other_count
+    return _assign_to_nearest(segments, scores), other_counts
 
 
 def _likely_faces(evidence: Evidence) -> Evidence:
@@ -94,11 +94,11 @@ def _merge_clusters(
     lips: Lips,
     tallies: Evidence,
     count: int | None,
-) -> tuple[Labels, int | None]:
+) -> tuple[Labels, list[int]]:
     """Merges two clusters while their segments are nearly as similar to the other's as they are among themselves.
 
     That ratio, unlike a cosine, hardly changes with the room and the noise. The lips add to it or take from it. Returns
-    the clusters, and another count if the last merge or the next one was a near thing.
+    the clusters, and the other counts if the last merge or the next one was a near thing.
     """
     window, local_speaker, first, last = np.array([segment[:4] for segment in segments]).T
     embeddings = np.stack([segment.embedding for segment in segments])
@@ -133,9 +133,8 @@ def _merge_clusters(
         new_numbers[merged] = target
         merging = np.eye(size - 1)[new_numbers]
         clusters, sums = new_numbers[clusters], merging.T @ sums @ merging
-    if count or min(last_margin, next_margin) >= _DOUBT:
-        return clusters, None
-    return clusters, size + (1 if last_margin < next_margin else -1)
+    neighbours = sorted([(last_margin, size + 1), (next_margin, size - 1)])
+    return clusters, [other for margin, other in neighbours if margin < _DOUBT and not count]
 
 
 def _assign_to_nearest(segments: Sequence[SpeechSegment], cosines: Floats) -> Labels:

@@ -36,14 +36,15 @@ def diarize(speech: HeardSpeech, lips: Lips, count: int | None) -> Diarization:
     """Returns who spoke when. `count` is how many speak, if that is known."""
     if not speech.segments:
         return Diarization([], {})
-    labels, other_count = cluster_speakers(speech.segments, lips, count)
+    labels, other_counts = cluster_speakers(speech.segments, lips, count)
+    overlap = np.count_nonzero(speech.voices > _SURE_OVERLAP) * FRAME_SECONDS
     if not count and labels.max() == 0:
         # Two who talk over each other throughout leave no clean speech of the second to find them by.
-        overlap = np.count_nonzero(speech.voices > _SURE_OVERLAP) * FRAME_SECONDS
         if overlap >= _TWO:
-            labels, other_count = cluster_speakers(speech.segments, lips, 2)[0], 1 if overlap < _SURELY_TWO else None
+            labels, other_counts = cluster_speakers(speech.segments, lips, 2)[0], [1]
         elif overlap >= _POSSIBLY_TWO:
-            other_count = 2
+            other_counts = [2]
+    other_count = next((other for other in other_counts if other > 1 or overlap < _SURELY_TWO), None)
     activity = _speaker_activity(speech, lips, labels, keep_everyone=bool(count))
     names = {column: f"Speaker {column + 1}" for column in range(activity.shape[1])}
     otherwise = activity
@@ -51,7 +52,7 @@ def diarize(speech: HeardSpeech, lips: Lips, count: int | None) -> Diarization:
         other_labels = cluster_speakers(speech.segments, lips, other_count)[0]
         otherwise = _speaker_activity(speech, lips, other_labels, keep_everyone=True)
     turns = []
-    for first, last, column, other in sorted(_spans_with_alternatives(activity, otherwise)):
+    for first, last, column, other in sorted(_spans_with_alternatives(activity, otherwise), key=lambda span: span[0]):
         notes = TurnNotes(bool(lips.faces), alternative=None if other == column else names.get(other, ""))
         turns.append(Turn(speech.time_of(first), speech.time_of(last), names[column], notes=notes))
     faces = {names[column]: [lips.faces[n] for n in numbers] for column, numbers in lips.faces_of(activity).items()}

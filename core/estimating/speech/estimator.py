@@ -36,7 +36,7 @@ class SpeakersEstimator(Estimator):
     endings = (".vtt", ".rttm")
     icon = "account-voice"
     key = "Shift+S"
-    libraries = ("torch", "torchvision", "transformers", "onnxruntime", "ai_edge_litert")
+    libraries = ("torch", "torchvision", "transformers", "onnxruntime", "ai_edge_litert", "cv2")
     choices = (
         EstimateChoice(
             "speakers",
