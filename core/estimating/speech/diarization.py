@@ -85,7 +85,7 @@ def _speaker_activity(speech: HeardSpeech, lips: Lips, labels: Labels, keep_ever
         for first, last in spans_in(is_speaking):
             in_turns[first:last, label] = True
     in_turns = in_turns[:, in_turns.any(axis=0)]
-    return in_turns[:, np.argsort(in_turns.argmax(axis=0), kind="stable")]
+    return np.asarray(in_turns[:, np.argsort(in_turns.argmax(axis=0), kind="stable")])
 
 
 def _highest(scores: NDArray[np.floating], counts: NDArray[np.integer]) -> Mask:
