@@ -17,6 +17,7 @@ from cuelens.core.errors import CueLensError, FileError
 from cuelens.core.estimating.study_clips import clips_to_estimate, listed_entries
 from cuelens.core.locations import without_locations
 from cuelens.core.media.footage import Footage, cameras_of
+from cuelens.core.media.orientation import Picture
 from cuelens.core.records import Clip, Finish
 from cuelens.core.study import Study, clips
 from cuelens.core.text import count_of, replace_surrogates
@@ -166,6 +167,20 @@ def _stretches(person: BoxTrack, request: DescriptionRequest, first: float, last
     return stretches
 
 
+def _crops(footage: Footage, stretch: _DescribedStretch, reporter: ProgressReporter) -> list[Picture]:
+    """Returns crops that follow the person. They have one size, which some models' processors need."""
+    boxes = np.array([given.crop_around([box]) for box in stretch.boxes])
+    size = (boxes[:, 2:] - boxes[:, :2]).max(axis=0)
+    crops = []
+    for time, box in zip(stretch.times, boxes, strict=True):
+        corner = np.clip((box[:2] + box[2:] - size) / 2, 0, 1 - size)
+        left, top, right, bottom = np.concatenate([corner, corner + size]).tolist()
+        recipe = PictureRecipe((footage.frame_at(time),), crop=(left, top, right, bottom))
+        crops += render_pictures(footage.path, recipe, reporter.cancelled)
+    height, width, _ = np.min([crop.shape for crop in crops], axis=0)  # they are rounded to whole pixels
+    return [np.ascontiguousarray(crop[:height, :width]) for crop in crops]
+
+
 def _describe_clip(
     study: Study,
     runner: ModelRunner,
@@ -183,11 +198,7 @@ def _describe_clip(
     for person, (footage, stretches) in people.items():
         for stretch in stretches:
             reporter.status(f"Describing {person} from {stretch.start:.1f} s")
-            pictures = [
-                render_pictures(footage.path, recipe, reporter.cancelled)[0]
-                for time, box in zip(stretch.times, stretch.boxes, strict=True)
-                for recipe in [PictureRecipe((footage.frame_at(time),), crop=given.crop_around([box]))]
-            ]
+            pictures = _crops(footage, stretch, reporter)
             reply = runner.complete_answer(model, Message(prompt, pictures, times=stretch.times), None, reporter)
             words = " ".join(replace_surrogates(reply.response).split())
             words = f"{words}…" if reply.finish is Finish.LENGTH else words or "(no reply)"

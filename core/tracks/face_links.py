@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .boxes import Box, BoxTrack
-from .pose import UNSURE, Series
+from .pose import UNSURE, Points, Series
 
 _HEAD_JOINTS = ("nose", "left_eye", "right_eye")
 _MARGIN = 0.15  # of a face's size, by which a head may lie outside its box
@@ -16,7 +16,7 @@ _LONGEST_STEP = 0.15  # seconds between a face's sample and a person's, or betwe
 
 
 def owners_of(
-    times: Series, boxes: Box, people: Sequence[BoxTrack], boxes_in_pixels: Box | None = None
+    times: Series, boxes: Box | Points, people: Sequence[BoxTrack], boxes_in_pixels: Box | Points | None = None
 ) -> NDArray[np.int64]:
     """Returns, for each of a face's boxes, the position among `people` of the person whom it is on, or -1.
 
@@ -36,7 +36,8 @@ def owners_of(
                 axis=1
             )
     breaks = (np.diff(seen) > 1) | (np.diff(times[seen]) > max(_LONGEST_STEP, 1.5 * _usual_step(times)))
-    for rows in np.split(seen, np.flatnonzero(breaks) + 1):
+    sightings = np.split(seen, np.flatnonzero(breaks) + 1)
+    for rows in sightings:
         hits = is_on[:, rows].sum(axis=1)
         fits = hits >= np.maximum(_LEAST_AGREEMENT * is_there[:, rows].sum(axis=1), min(_LEAST_SAMPLES, len(rows)))
         votes = is_on[:, rows] & fits[:, None]
@@ -46,7 +47,7 @@ def owners_of(
             owners[rows] = chosen[voted[nearest(times[rows][voted], times[rows])]]
     if len(known := np.unique(owners[owners >= 0])) == 1:  # its other sightings are theirs too, unless they are away
         is_elsewhere = is_there[known[0]] & ~is_on[known[0]]
-        for rows in np.split(seen, np.flatnonzero(breaks) + 1):
+        for rows in sightings:
             if is_elsewhere[rows].mean() < 1 - _LEAST_AGREEMENT:
                 owners[rows] = known[0]
     return owners

@@ -16,7 +16,7 @@ def face_at(across, start=0, end=4, **measures):
     """Returns the values and the boxes of a face that is a fifth of the picture high."""
     seen = np.where((start <= TIMES) & (end > TIMES), 1.0, np.nan)
     values = {name: seen * measures.get(name, 0.0) for name in FACE_MEASURES} | {FACE_SIZE: seen * 0.2}
-    return values, seen[:, None] * (across - 0.05, 0.2, across + 0.05, 0.4)
+    return values, seen[:, None] * (np.outer(across, (1, 0, 1, 0)) + np.array([-0.05, 0.2, 0.05, 0.4]))
 
 
 def write_faces(path, *faces, done=1.0):

@@ -29,13 +29,13 @@ def with_what_is_covered(picture: Pyramid, face: FaceLandmarks) -> FaceLandmarks
         sampled: Points = cv2.remap(grey, x.astype(np.float32), y.astype(np.float32), cv2.INTER_LINEAR)
         return sampled
 
-    corners, lip = points[at.MOUTH_CORNERS], points[at.UPPER_LIP]
+    corners, lip, nostrils = points[at.MOUTH_CORNERS], points[at.UPPER_LIP], points[at.NOSTRILS]
     mouth = columns(np.vstack([lip, (corners + lip[1:]) / 2, 0.85 * corners + 0.15 * lip[1:]]), -0.16, 0.16, 17)
     depths = np.minimum(mouth[:, :5].max(axis=1), mouth[:, -7:].max(axis=1)) - mouth[:, 4:13].min(axis=1)
     lip_line = np.median(depths / (mouth.max(axis=1) + _DARK))
     lids = np.linspace(points[at.OUTER_EYES], points[at.INNER_EYES], 12, axis=1).reshape(-1, 2)
     eyes = columns(lids, -0.06, 0.06).reshape(2, -1)
-    nose = np.median(columns(np.linspace(*points[at.NOSTRILS], 12), -0.3, -0.1)) + _DARK
+    nose = np.median(columns(np.linspace(nostrils[0], nostrils[1], 12), -0.3, -0.1)) + _DARK
     are_flat = (eyes.std(axis=1) / (eyes.mean(axis=1) + _DARK)).mean() < _LEAST_EYE_CONTRAST
     are_shaded = np.median(columns(lids, 0.09, 0.15)) + _DARK / 2 < _LEAST_UNDER_EYE * nose
     return face._replace(

@@ -26,10 +26,11 @@ def _pair(right: int, left: int) -> list[int]:
     return [position, position + 1]
 
 
-FOREHEAD, NOSE_BRIDGE, NOSE_TIP, NOSE_BASE, CHIN = map(_middle, (10, 168, 1, 2, 152))
+# The chin, the jaw and the tip of the nose only bound the box.
+FOREHEAD, NOSE_TIP, NOSE_BASE, CHIN = map(_middle, (10, 1, 2, 152))
 OUTER_EYES, INNER_EYES, BROWS, INNER_BROWS = _pair(33, 263), _pair(133, 362), _pair(105, 334), _pair(107, 336)
 TEMPLES, EARS, JAW = _pair(54, 284), _pair(234, 454), _pair(172, 397)
-MOUTH_CORNERS, NOSTRILS, CHEEKS = _pair(61, 291), _pair(129, 358), _pair(205, 425)
+MOUTH_CORNERS, NOSTRILS = _pair(61, 291), _pair(129, 358)
 UPPER_LIP, LOWER_LIP = [_middle(13), *_pair(82, 312)], [_middle(14), *_pair(87, 317)]  # their inner edges
 MOUTH = [*MOUTH_CORNERS, *UPPER_LIP, *LOWER_LIP]
 

@@ -18,9 +18,10 @@ from .landmarks import FaceLandmarks
 # The least eye span, in pixels, for the head's angles and the lips' gap, for expressions, and for the eyes.
 _SPAN_FOR_HEAD, _SPAN_FOR_EXPRESSION, _SPAN_FOR_EYES = 16, 24, 32
 _MIN_SCORE = 6.0  # clear faces score about 20, and a doll's or a half-hidden one under 8
+_OBSCURED = 0.7  # of the usual score. A clear face stays above this, and one behind a hand gives about half
 _MOST_DOUBT = 0.06  # eye spans
 # In degrees, as the mesh gives them. It makes large turns too small: a full profile reads as about 50.
-_PROFILE, _THREE_QUARTERS, _STEEPEST = 46, 38, 32
+_PROFILE, _THREE_QUARTERS, _STEEPEST, _FRONTAL = 46, 38, 32, 20
 _LEVEL_PITCH = 5  # degrees: what the line from the forehead to the base of the nose gives for a level head
 # The mouth's width, less how far its corners are below the nose, for a face at rest and for a broad smile.
 _NO_SMILE, _FULL_SMILE = 0.30, 0.60
@@ -47,15 +48,18 @@ def measure(faces: Sequence[FaceLandmarks], step: float) -> dict[str, Series]:
     pitch = np.degrees(np.arcsin(away[:, 1])) - _LEVEL_PITCH
 
     doubt = np.array([face.doubt for face in faces]) / span[:, None]
-    has_head = (np.array([face.score for face in faces]) >= _MIN_SCORE) & (span >= _SPAN_FOR_HEAD)
-    has_head &= np.abs(yaw) <= _PROFILE
+    scores = np.array([face.score for face in faces])
+    has_head = (scores >= _MIN_SCORE) & (span >= _SPAN_FOR_HEAD) & (np.abs(yaw) <= _PROFILE)
+    # Fingers can pass for lips or lids, but they lower the score of a face that is otherwise in plain view.
+    is_frontal = np.maximum(np.abs(yaw), np.abs(pitch)) <= _FRONTAL
+    is_obscured = is_frontal & (scores < _OBSCURED * (np.median(scores[is_frontal]) if is_frontal.any() else 0))
     has_mouth = has_head & (doubt[:, at.MOUTH].mean(axis=1) <= _MOST_DOUBT)
-    has_mouth &= ~_lasting([face.is_mouth_covered for face in faces], step)
+    has_mouth &= ~_lasting(is_obscured | [face.is_mouth_covered for face in faces], step)
     is_facing = (
         has_head & (span >= _SPAN_FOR_EXPRESSION) & (np.abs(yaw) <= _THREE_QUARTERS) & (np.abs(pitch) <= _STEEPEST)
     )
     has_brows = is_facing & (doubt[:, at.OUTER_EYES + at.BROWS].mean(axis=1) <= _MOST_DOUBT)
-    has_brows &= ~_lasting([face.are_eyes_covered for face in faces], step)
+    has_brows &= ~_lasting(is_obscured | [face.are_eyes_covered for face in faces], step)
     has_eyes = has_brows & (span >= _SPAN_FOR_EYES)
 
     width = np.diff(across[:, at.MOUTH_CORNERS])[:, 0]
@@ -95,10 +99,10 @@ def _gaze(eyes: np.ndarray, axes: np.ndarray) -> tuple[Series, Series]:
     return right, -down
 
 
-def _lasting(flags: Sequence[bool], step: float) -> NDArray[np.bool_]:
+def _lasting(flags: NDArray[np.bool_], step: float) -> NDArray[np.bool_]:
     """Returns where a flag is set for more than a flicker, with a margin for what moves in or out."""
     reach = round(_COVER_SECONDS / step)
-    steady = median_filter(np.array(flags, np.uint8), 2 * reach + 1, mode="nearest")
+    steady = median_filter(flags.astype(np.uint8), 2 * reach + 1, mode="nearest")
     return np.asarray(binary_dilation(steady, np.ones(2 * reach + 1, bool)))
 
 

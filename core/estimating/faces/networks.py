@@ -79,8 +79,8 @@ class FaceNetworks:
         while unused.any():  # the predictions of one face are averaged
             best = int(unused.argmax())
             weights = unused * (np.linalg.norm(points[:, 0] - points[best, 0], axis=1) <= abs(sides[best]) / 2)
-            centre, right, left = np.average(points, axis=0, weights=weights)
-            face = Crop(*centre.tolist(), float(np.average(sides, weights=weights)), _angle(left - right))
+            (x, y), right, left = np.average(points, axis=0, weights=weights)
+            face = Crop(float(x), float(y), float(np.average(sides, weights=weights)), _angle(left - right))
             if face.side > 0:
                 faces.append(FaceDetection(float(unused[best]), face))
             unused = np.where(weights > 0, 0, unused)
@@ -95,8 +95,8 @@ class FaceNetworks:
         side = self._mesh.side
         square = picture.cut(crop, side)
         (direct, score), (mirrored, mirrored_score) = self._mesh(square), self._mesh(cv2.flip(square, 1))
-        direct = direct.reshape(-1, 3)[MESH_NUMBERS] / side
-        mirrored = mirrored.reshape(-1, 3)[MESH_NUMBERS][MIRRORED] / side
+        direct = direct.reshape(-1, 3)[MESH_NUMBERS] / np.float32(side)
+        mirrored = mirrored.reshape(-1, 3)[MESH_NUMBERS][MIRRORED] / np.float32(side)
         mirrored[:, 0] = 1 - mirrored[:, 0]
         mean = (direct + mirrored) / 2
         points = np.column_stack([crop.to_picture(mean[:, :2]), mean[:, 2] * crop.side])

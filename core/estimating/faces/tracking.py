@@ -42,7 +42,7 @@ class FaceSample(NamedTuple):
 class FaceTracklet:
     """One face for as long as it is followed without a break."""
 
-    shot: int  # the number of the shot's first frame
+    shot: int  # the number of the shot's first frame, or of an earlier frame if the pass began within the shot
     samples: dict[int, FaceSample] = field(default_factory=dict)  # by frame
     appearance: FaceAppearance = field(default_factory=FaceAppearance)
     was_replaced: bool = False  # whether it ended because another face seemed to take its place

@@ -19,13 +19,16 @@ def study(tmp_path):
     picture = np.zeros((90, 160, 3), np.uint8)
     picture[14:40, 20:44], picture[14:40, 116:140] = (255, 0, 0), (0, 0, 255)
     film(tmp_path / "talk.mp4", [picture] * len(TIMES))
-    write_faces(tmp_path / "talk.faces.h5", face_at(0.2, smile=TIMES >= 3, head_yaw=30), face_at(0.8, end=2))
+    write_faces(
+        tmp_path / "talk.faces.h5", face_at(0.2 + TIMES / 400, smile=TIMES >= 3, head_yaw=30), face_at(0.8, end=2)
+    )
     (tmp_path / "questions.csv").write_text("id,video,question,A,B,answer\nq,talk.mp4,Who smiles?,red,blue,A\n")
     with cuelens.open(tmp_path) as opened:
         yield opened
 
 
 def colour(frames, prompt):
+    assert len({frame.shape for frame in frames}) == 1
     return "red" if np.mean([frame[..., 0].mean() for frame in frames]) > 150 else "blue"
 
 
