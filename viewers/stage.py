@@ -222,13 +222,10 @@ class Stage(QWidget):
             offer.setVisible(offer.defaultAction().isEnabled() and is_wanted and estimator.kind not in tracks.problems)
             if not offer.isHidden():
                 shown[estimator.name] = offer
-        for place, (name, offer) in enumerate(shown.items()):  # more than two share a verb, an icon and an arrow
-            is_brief, modes, styles = len(shown) > 2, QToolButton.ToolButtonPopupMode, Qt.ToolButtonStyle
+        for place, (name, offer) in enumerate(shown.items()):  # more than two share their verb and their arrow, to fit
+            is_brief, modes = len(shown) > 2, QToolButton.ToolButtonPopupMode
             offer.defaultAction().setIconText(name if is_brief and place else f"Estimate {name}")
             offer.setPopupMode(modes.DelayedPopup if is_brief and place < len(shown) - 1 else modes.MenuButtonPopup)
-            offer.setToolButtonStyle(
-                styles.ToolButtonTextOnly if is_brief and place else styles.ToolButtonTextBesideIcon
-            )
             offer.style().polish(offer)  # the style sheet leaves room for the arrow
 
     def _show_failure(self, message: str) -> None:
