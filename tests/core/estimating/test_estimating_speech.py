@@ -17,9 +17,9 @@ from cuelens.core.estimating.speech.engine import SpeechEngine
 from cuelens.core.estimating.weights import download_size, fetch
 from cuelens.core.tracks.readers.by_ending import read_speech
 from cuelens.core.workers.errors import ModelUnavailable
-from tests.support import listening
+from tests.support import spoken_sounds
 from tests.support.clips import write_clip
-from tests.support.listening import CONVERSATION, LINES, heard, line, silence, speakers_in, write_sound
+from tests.support.spoken_sounds import CONVERSATION, LINES, heard, line, silence, speakers_in, write_sound
 
 pytestmark = pytest.mark.xdist_group("speech")
 
@@ -41,7 +41,7 @@ def estimator(weights):
 
 @pytest.fixture
 def wav(tmp_path):
-    return lambda *pieces, rate=listening.RATE: write_sound(tmp_path / "sound.wav", np.concatenate(pieces), rate)
+    return lambda *pieces, rate=spoken_sounds.RATE: write_sound(tmp_path / "sound.wav", np.concatenate(pieces), rate)
 
 
 def text_of(turns):
@@ -87,7 +87,13 @@ def test_times_count_from_the_first_picture(wordless, tmp_path):
 
 @pytest.mark.parametrize(
     "sound",
-    [silence(12), listening.noise(8), listening.music(10), listening.applause(8), np.sin(np.arange(80_000) / 6) / 2],
+    [
+        silence(12),
+        spoken_sounds.noise(8),
+        spoken_sounds.music(10),
+        spoken_sounds.applause(8),
+        np.sin(np.arange(80_000) / 6) / 2,
+    ],
     ids=["silence", "noise", "music", "applause", "tone"],
 )
 def test_sound_without_speech_gives_no_turns_and_needs_no_whisper(weights, wav, sound):
@@ -95,7 +101,7 @@ def test_sound_without_speech_gives_no_turns_and_needs_no_whisper(weights, wav, 
 
 
 def test_music_around_a_line_adds_nothing_to_it(estimator, wav):
-    (turn,) = heard(estimator, wav(listening.music(4), line(1), listening.music(3)))
+    (turn,) = heard(estimator, wav(spoken_sounds.music(4), line(1), spoken_sounds.music(3)))
     assert (turn.start, turn.end) == pytest.approx((4.2, 7.1), abs=0.6)
     assert word_error(LINES[1].text, turn.text) == 0
 
@@ -118,7 +124,7 @@ def test_poor_sound_of_one_voice_is_one_speaker(wordless, wav, change, rate):
 
 @pytest.mark.parametrize("seconds", [0.005, 0.2, 0.7])
 def test_a_very_short_file_has_no_turn_beyond_its_end(wordless, wav, seconds):
-    turns = heard(wordless, wav(listening.sound_of(start=0.55, end=0.55 + seconds)), speakers=2)
+    turns = heard(wordless, wav(spoken_sounds.sound_of(start=0.55, end=0.55 + seconds)), speakers=2)
     assert all(0 <= turn.start < turn.end <= seconds for turn in turns)
 
 

@@ -21,7 +21,7 @@ from cuelens.core.estimating.speech.words import (
 )
 from cuelens.core.media.recording import RecordingCache
 from cuelens.core.records import Turn
-from tests.support import listening
+from tests.support import spoken_sounds
 
 pytestmark = pytest.mark.xdist_group("speech")
 
@@ -84,10 +84,10 @@ def test_a_long_turn_is_cut_at_a_sentences_end_and_still_covered():
 
 
 def test_unbroken_speech_is_handed_to_whisper_once_and_cut_in_its_pauses(tmp_path):
-    samples = listening.noise(70)
+    samples = spoken_sounds.noise(70)
     for pause in (22, 47):
         samples[pause * RATE : pause * RATE + RATE // 2] = 0
-    path = listening.write_sound(tmp_path / "long.wav", samples)
+    path = spoken_sounds.write_sound(tmp_path / "long.wav", samples)
     waveform = Waveform(path, RecordingCache().open(path), None, lambda: None)
     passages = passages_of([Turn(0, 40, "A"), Turn(39, 70, "B")], waveform)
     assert [passage.time_of(0) for passage in passages] == pytest.approx([0, 22.25, 47.25], abs=0.25)
@@ -108,7 +108,7 @@ def test_hours_of_segments_are_sorted_into_their_speakers():
 def test_the_bands_are_those_that_the_network_was_trained_on():
     from transformers.audio_utils import mel_filter_bank, spectrogram, window_function
 
-    samples = (listening.line(0) + listening.noise(3)[: len(listening.line(0))] / 50).astype(np.float32)
+    samples = (spoken_sounds.line(0) + spoken_sounds.noise(3)[: len(spoken_sounds.line(0))] / 50).astype(np.float32)
     slaney = mel_filter_bank(201, 40, 0, 8000, RATE, "slaney", "slaney")
     expected = spectrogram(samples, window_function(400), 400, 160, power=2, pad_mode="constant", mel_filters=slaney)
     assert np.allclose(mel_spectrogram(samples), expected.T, rtol=1e-3, atol=1e-8)
