@@ -1,6 +1,6 @@
 """Measures estimated poses against the demo's bodies, in movements and views that the demo does not have.
 
-Run it from the project's folder, as `python -m benchmarks.rendered_pose`. The clips are rendered once and kept.
+Run it with the project's folder in PYTHONPATH, for the demo's scripts. The clips are rendered once and kept.
 """
 
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import av
 import numpy as np
+from pose import aligned_error, bone_variation
 
 from cuelens.core.body.camera import Camera
 from cuelens.core.body.shape import MAIN_JOINTS
@@ -20,8 +21,6 @@ from cuelens.core.tracks.pose import PoseTrack
 from scripts.demo.film import SIZE, picture
 from scripts.demo.rig import REST, Actor
 from scripts.demo.scenes import CONVERSATION, EXERCISE, Scene
-
-from .pose import aligned_error, bone_variation
 
 _KEPT = Path(__file__).parents[1] / "build" / "bench" / "poses"
 _RATE = 15
@@ -85,7 +84,7 @@ def _table_edge(panel: Panel) -> int:
     """Returns the row of the picture from which the table hides everything."""
     if panel.table_height is None:
         return SIZE[1]
-    return round(panel.camera.project([0, 0, panel.table_height], SIZE)[1])
+    return round(float(panel.camera.project([0, 0, panel.table_height], SIZE)[1]))
 
 
 def _columns(panels: Sequence[Panel]) -> slice:

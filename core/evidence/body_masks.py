@@ -85,7 +85,7 @@ def body_masks(person: PoseTrack, sample: int, aspect: float) -> dict[str, Frame
         return MaskOutline(tuple((x, y) for x, y in np.round(corners, 4).tolist()), round(_RADII[limb] * scale, 4))
 
     def around(limb: str, names: Sequence[str]) -> list[MaskOutline]:
-        return [outline(limb, seen)] if (seen := [points[name] for name in names if name in sure]) else []
+        return [outline(limb, corners)] if (corners := [points[name] for name in names if name in sure]) else []
 
     def trunk() -> list[MaskOutline]:
         """Without the hips it ends where the person's box does, so that a table in front of them is not masked."""

@@ -106,7 +106,7 @@ def doubted_on_neighbours(body: BodyLandmarks, neighbours: Sequence[BodyLandmark
     return replace(body, peaks=peaks)
 
 
-def heatmap_peaks(logits: Points, places: Points) -> Points:
+def heatmap_peaks(logits: Points, places: np.ndarray) -> Points:
     """Returns each joint's highest value in its heatmap next to its place, which is from 0 to 1 across the crop."""
     side = len(logits)
     x, y = np.clip(places * side, 1, side - 2).astype(int).T
@@ -114,7 +114,7 @@ def heatmap_peaks(logits: Points, places: Points) -> Points:
     return np.asarray(expit(logits[y + down, x + across, np.arange(len(places))].max(axis=0)), np.float32)
 
 
-def confidence_over_time(confidence: Points, peaks: Points, points: Points, step: float) -> Points:
+def confidence_over_time(confidence: Points, peaks: Points, points: np.ndarray, step: float) -> Points:
     """Returns each joint's final confidence, from that in each frame. `points` are from 0 to 1 of the picture.
 
     A peak that is blurred for a moment does not hide a joint, and a moment of confidence does not show one.
