@@ -20,7 +20,6 @@ from .owners import Arms, Owner
 _CHUNK_SECONDS = 1 / 6  # the evidence of neighbouring frames is not independent, so it is counted once for so long
 _SHORTEST, _SHORTEST_ALONE = 0.12, 0.3  # seconds that a hand must be followed for: at a wrist, and at none
 _MIN_SCORE, _MAX_DOUBT = 0.7, 0.02  # medians; the first is of a hand that is at no wrist
-_CLEAR_SCORE, _LARGE = 0.92, 250  # the second is in pixels a metre. A lamp or a flower can pass for a small, dim hand
 _REACH = 0.95  # metres from a shoulder, with room for a hand that is near the camera
 _SIZES = (0.4, 3.0)  # a hand's scale over its body's
 _SWITCH, _SWITCH_AT_OTHER_HAND = 60.0, 6.0  # the evidence that it takes to believe that a tracklet changed hands
@@ -76,8 +75,8 @@ class HandAssigner:
         is_at_wrist = piece.evidence[row, side] - piece.evidence[0, side] >= _GOOD
         if frames * self._step < min(_SHORTEST if is_at_wrist else _SHORTEST_ALONE, seconds / 2):
             return False
-        score, scale = np.median([(hand.score, hand.pixels_per_metre) for hand in piece.samples.values()], axis=0)
-        return bool(is_at_wrist or score >= (_MIN_SCORE if row or scale >= _LARGE else _CLEAR_SCORE))
+        score, is_plain = np.median([(hand.score, hand.is_plain) for hand in piece.samples.values()], axis=0)
+        return bool(is_at_wrist or (score >= _MIN_SCORE and (row or is_plain)))
 
     def _is_head(self, tracklet: HandTracklet) -> bool:
         """Returns whether a tracklet mostly follows a head, which it may begin to before that person is found."""

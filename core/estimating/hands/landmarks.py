@@ -17,6 +17,7 @@ _STEADY_JOINTS = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]  # those from which t
 # Metres within which two sets of landmarks are of one hand. Palms that are pressed together lie between the two.
 _SAME_HAND, _SAME_IF_SAME_SIDE = 0.018, 0.035
 _TOUCHING, _OVERLAPPING = 0.16, 0.09  # metres between the middles of two palms
+_LARGE, _CLEAR_SCORE = 250, 0.92  # the first is in pixels a metre
 _OUTLINES = [[0, 1, 2, 5, 9, 13, 17], *(list(range(first, first + 4)) for first in range(1, 21, 4))]
 
 
@@ -60,6 +61,11 @@ class HandLandmarks:
         low, high = upright.min(axis=0), upright.max(axis=0)
         x, y = (((low + high) / 2 - (0, 0.1 * (high - low)[1])) @ turned.axes).tolist()
         return Crop(x, y, 2 * float((high - low).max()), turned.angle)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is large or clear enough to be believed without a body. A lamp can pass for a small, dim hand."""
+        return self.pixels_per_metre >= _LARGE or self.score >= _CLEAR_SCORE
 
     def distance_to(self, other: "HandLandmarks") -> float:
         """Returns how far the joints of two hands are from each other in the picture, in metres."""

@@ -134,7 +134,8 @@ class HandTracker:
         else:  # it may have moved further than its crop reaches
             squares = [partial(square, crop), partial(square, crop._replace(side=1.4 * crop.side))]
         may_wait = abs(away) * self._step <= (_HIDDEN_SECONDS if touching else _MISSED_SECONDS)
-        return _TrackingStep(tracklet, last, touching, squares, may_wait)
+        # A hand that was missed gets its second square only in every other frame.
+        return _TrackingStep(tracklet, last, touching, squares[:1] if away % 2 == 0 else squares, may_wait)
 
     def _take(self, step: _TrackingStep, frame: _RecentFrame, first_try: HandInSquare, is_checked: bool) -> bool:
         """Adds the hand to its tracklet if one of the step's squares has it. Returns False once it is lost."""
@@ -179,8 +180,8 @@ class HandTracker:
             return
         for crop in dict.fromkeys([whole, *tiles, *_details_of(picture.size, searches)]):
             bodiless = [hand for hand in frame.hands if all(_side_at(arms, hand) is None for arms in people)]
-            if len(bodiless) < 2 or (is_thorough and crop in tiles):
-                yield from self._hands_in(frame, crop)
+            if len(bodiless) < 2 or (is_thorough and crop == whole):
+                yield from (hand for hand in self._hands_in(frame, crop) if hand.is_plain)
 
     def _hand_at_wrist(self, frame: _RecentFrame, arms: Arms, side: int) -> HandLandmarks | None:
         """Looks where a wrist that is seen puts the hand, and then for a palm anywhere near."""
