@@ -171,7 +171,6 @@ class _GivenTable:
         with self._study.reading():
             known = {field: self._study.catalog.column(field).values for field in ("task", "group") if field in found}
         own: list[str] = [field for field, values in known.items() if texts(field).isdisjoint(values)]
-        own += [] if "video" in found else ["start", "end", "interval"]
         own += ["model"] if run and len(texts("model")) == 1 else []
         return [field for field in own if field in found]
 

@@ -91,6 +91,8 @@ class Columns:
             used.remove(self.of["video"])
         if self.of.get("id") == REQUEST_ID and self.has_answers and not self.has_questions:
             used.remove(REQUEST_ID)
+        if self.has_answers and self._has("id") and not (self.has_questions or self._has("video")):
+            used -= {self.of.get(field) for field in ("start", "end", "interval", "group")}  # they are the answer's own
         self.others = [name for name in names if name not in used]
 
     @classmethod

@@ -134,3 +134,9 @@ def test_columns_travel_in_a_part_and_a_merge_keeps_those_of_both_copies_and_the
         assert columns(other) == columns(study)
     assert columns(study)["q1"] == {"Confidence": "1", "mode": "fast", "level": "5", "seconds": "3"}
     assert select(study.catalog, "seconds:3").tolist() == [1]
+
+
+def test_times_and_a_group_beside_ids_and_replies_stay_with_the_answers(study_of):
+    timed = "id,response,start,end,group\nq1,A,1.5,2,first\nq2,B,3,4,second\n"
+    with Study(study_of({"questions.csv": QUESTIONS, "one.csv": timed})) as study:
+        assert columns(study)["q1"] == {"start": "1.5", "end": "2", "group": "first"}

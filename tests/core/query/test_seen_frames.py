@@ -63,7 +63,7 @@ def selected(study, query):
 @pytest.fixture
 def unmeasured(tmp_path, study_of):
     write_clip(tmp_path / "walk.mp4", 40, rate=10)
-    files = {"q.csv": QUESTIONS, "dense.csv": answers("A", "1 2 10 11 39"), "middle.csv": answers("B", "20")}
+    files = {"q.csv": QUESTIONS, "dense.csv": answers("A", "1 2 10 11 39"), "middle.csv": answers("B", "[20]")}
     with Study(study_of(files | {"blind.csv": answers("B", ""), "silent.csv": answers("A")})) as study:
         yield study
 
