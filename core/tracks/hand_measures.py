@@ -11,7 +11,10 @@ from .signals import Signal
 
 OPENING, PINCH, DISTANCE = "hand_opening", "pinch", "hand_distance"
 _UNITS = {OPENING: ("%", 50.0), PINCH: ("cm", 5.0), DISTANCE: ("cm", 20.0)}  # each with the least range of its plot
-_SHAPES = {OPENING: [("open", 80, 100), ("closed", 0, 25)], PINCH: [("thumb at index finger", 0, 2.5)]}
+_SHAPES: dict[str, list[tuple[str, float, float]]] = {
+    OPENING: [("open", 80, 100), ("closed", 0, 25)],
+    PINCH: [("thumb at index finger", 0, 2.5)],
+}
 _LEAST_FINGERS = 3
 _FIST = 0.45  # in a fist, a fingertip's distance from the wrist over the length of the bones between them
 

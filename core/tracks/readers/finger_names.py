@@ -28,7 +28,7 @@ def find_fingers(parsed: Sequence[tuple[str, str]]) -> dict[str, int]:
             finger = _OTHER_WORDS.get(match[1], match[1])
             if finger == "thumb" or not (named and _IN_THE_PALM.search(word)):
                 chains[side, finger].append(index)
-    common = {}
+    common: dict[str, int] = {}
     for (side, finger), joints in chains.items():
         parts = list(FINGER_PARTS[finger][: len(joints)])
         if parsed[joints[len(parts) - 1]][1].endswith(("end", "tip")):  # a finger may have only two bones
