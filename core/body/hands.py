@@ -1,4 +1,4 @@
-"""Builds a hand with fingers from its joints, and puts a person's estimated hands on their body."""
+"""Builds a hand with fingers from its joints, and puts a person's hands on their body."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress, pairwise
@@ -54,8 +54,8 @@ def hand_solids(
 def pose_with_hands(person: PoseTrack, time: float, scale: float) -> DrawnPose | None:
     """Returns a person's joints at a time, or None in a gap.
 
-    Estimated hands are put on the body's wrists. Where the body's estimate does not see a wrist, the hand goes in front
-    of the chest, at its place in the picture.
+    Hands of a track of their own are put on the body's wrists. Where the body's estimate does not see a wrist, the
+    hand goes in front of the chest, at its place in the picture.
     """
     if (pose := person.at(time)) is None:
         return None
@@ -65,7 +65,7 @@ def pose_with_hands(person: PoseTrack, time: float, scale: float) -> DrawnPose |
     joints, guessed = dict(zip(person.names, pose, strict=True)), _guessed(hands, time)
     for number, (side, hand) in enumerate(zip(SIDES, by_side(both[None])[0], strict=True)):
         wrist, names = f"{side}_wrist", HAND_JOINTS[side]
-        if np.isfinite(hand).all() and not guessed.issuperset(names):
+        if np.isfinite(hand[0]).all() and wrist in joints and not guessed.issuperset(names):
             place = _before_chest(person, hands, number, time, joints) if wrist in unsure else joints[wrist]
             joints |= dict(zip(names, (hand - hand[0]) * scale + place, strict=True))
             unsure = (unsure - {wrist}) | guessed.intersection(names[1:])

@@ -1,4 +1,4 @@
-"""Gives estimated hands to the estimated bodies that they are on, from where both lie in the picture."""
+"""Gives hands to the people whose they are: estimated ones by their place in the picture, recorded ones in the room."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from .boxes import BoxTrack
 from .face_links import boxes_at, nearest
-from .hand_joints import BOTH_HANDS, SIDES, STRANGER, WEARER, by_side
+from .hand_joints import BOTH_HANDS, SIDES, STRANGER, WEARER, by_side, has_only_hands
 from .pose import PoseTrack, Sighting
 
 _IN_BOX, _AT_GUESSED_WRIST = 0.15, 0.1  # the evidence that a hand is a body's. At a wrist that is seen, it is 1
 _LEAST_EVIDENCE = 0.08
+_SAME_WRIST = 0.15  # metres
 
 
 class _HandRun(NamedTuple):
@@ -80,6 +81,28 @@ def named_after_faces(people: Sequence[PoseTrack], others: Sequence[BoxTrack]) -
             label = stranger_label(next(strangers))
         named.append(hands if hands.label == WEARER else replace(hands, label=label))
     return named
+
+
+def join_recorded(people: Sequence[PoseTrack]) -> dict[PoseTrack, PoseTrack]:
+    """Returns what becomes of each person. Recorded hands at a body's wrists become its own, and are left out."""
+    joined = {person: person for person in people}
+    recorded = [person for person in people if not person.sighting]
+    bodies = [person for person in recorded if not has_only_hands(person.names)]
+    for hands in (person for person in recorded if person not in bodies):
+        owners = [body for body in bodies if joined[body].hands is None and _wrists_apart(hands, body) < _SAME_WRIST]
+        if len(owners) == 1:
+            joints = np.stack([hands.joint(name) for name in BOTH_HANDS], axis=1)
+            joined[owners[0]] = replace(owners[0], hands=replace(hands, joints=joints, names=list(BOTH_HANDS)))
+            del joined[hands]
+    return joined
+
+
+def _wrists_apart(hands: PoseTrack, body: PoseTrack) -> float:
+    """Returns the usual metres between two tracks' wrists, seen from above, since each file has its own floor."""
+    samples = nearest(body.times, hands.times)
+    apart = np.array([hands.joint(f"{side}_wrist") - body.joint(f"{side}_wrist")[samples] for side in SIDES])
+    metres = np.linalg.norm(apart[:, np.abs(body.times[samples] - hands.times) <= body.longest_step, :2], axis=-1)
+    return float(np.nanmedian(metres)) if np.isfinite(metres).any() else np.inf
 
 
 def stranger_label(number: int) -> str:

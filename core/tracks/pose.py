@@ -55,7 +55,7 @@ class PoseTrack:
     estimator: str = ""  # likewise: the models that made it
     is_bystander: bool = False  # seen by a camera that someone else wears
     tint: int | None = None  # the number of the colour that they share with their box or their speaker
-    hands: "PoseTrack | None" = None  # their estimated hands, which are a track of their own
+    hands: "PoseTrack | None" = None  # their hands, if those are a track of their own
 
     @cached_property
     def step(self) -> float:

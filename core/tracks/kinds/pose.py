@@ -12,6 +12,7 @@ from cuelens.core.records import Clip, TrackFile
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.boxes import BoxTrack
 from cuelens.core.tracks.estimates import BYSTANDERS, EstimateLabel, as_bystander, shows_bystanders, view_of
+from cuelens.core.tracks.hand_links import join_recorded
 from cuelens.core.tracks.person_corrections import corrected_people, reassignments_of
 from cuelens.core.tracks.pose import PoseTrack, Series, TimeWindow, on_the_floor
 from cuelens.core.tracks.readers import by_ending, egoexo4d, json_preview
@@ -131,6 +132,12 @@ class Poses(Track):
     @classmethod
     def settings(cls, is_estimate: bool) -> Sequence[TrackSetting]:
         return (_FIRST_PERSON_SETTING,) if is_estimate else _RECORDED_SETTINGS
+
+    @classmethod
+    def combined(cls, tracks: Sequence[Self], clip: Clip) -> Sequence[Self]:
+        """Gives a recorded body the hands that were recorded in a file of their own, as Ego-Exo4D's are."""
+        joined = join_recorded([person for track in tracks for person in track.people])
+        return [replace(track, people=[joined[each] for each in track.people if each in joined]) for track in tracks]
 
     @classmethod
     def recognises(cls, path: Path) -> bool:

@@ -8,7 +8,7 @@ import pytest
 
 from cuelens.core.body.camera_rig import CameraRig
 from cuelens.core.records import CameraView, Clip, TrackFile
-from cuelens.core.tracks import read_pose
+from cuelens.core.tracks import read_pose, write_pose
 from cuelens.core.tracks.clip_tracks import load_tracks
 from cuelens.core.tracks.contents import signals_in_track
 from cuelens.core.tracks.discovery import track_kind_of
@@ -163,10 +163,18 @@ def test_smplx_joints_have_fingers(tmp_path):
     assert "left" in CameraRig([replace(person, label="")]).shapes(0)[0].hands
 
 
-def test_ego_exo4ds_hands_are_drawn_and_measured(tmp_path):
+def test_ego_exo4ds_hands_are_drawn_and_measured_and_join_the_body_at_their_wrists(tmp_path):
     names = [name.replace("tip", "4") for name in HAND_JOINTS["right"]]
     joints = {name: dict(zip("xyz", at, strict=True)) for name, at in zip(names, hand_shape().tolist(), strict=True)}
     (tmp_path / "take.json").write_text(json.dumps({str(frame): [{"annotation3D": joints}] for frame in (0, 3, 6)}))
     tracks = loaded(TrackFile("pose", tmp_path / "take.json"))
     assert CameraRig(tracks.people).shapes(0.1)[0].hands == ["right"]
     assert measures(tracks)["hand_opening", "right"] > 95
+    body = squatting(np.arange(30) / 30)
+    for away, people in ((0, 1), (1, 2)):
+        wrist = body.joint("right_wrist")[0] * (1, 1, 0) + np.array([away, 0, 0])
+        write_pose(tmp_path / f"body{away}.h5", [replace(body, joints=body.joints - wrist)])
+        tracks = loaded(TrackFile("pose", tmp_path / f"body{away}.h5"), TrackFile("pose", tmp_path / "take.json"))
+        assert len(tracks.people) == people
+        assert CameraRig(tracks.people).shapes(0.1)[people - 1].hands == ["right"]
+        assert max(value for (name, _), value in measures(tracks).items() if name == "hand_opening") > 95
