@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from cuelens.core.estimating.carry_over import CLEAR_SHARE
-from cuelens.core.estimating.pose.carry_over import ties_into
+from cuelens.core.estimating.pose.carry_over import retied
 from cuelens.core.estimating.protocol import CarriedOver, EstimateSnapshot
 from cuelens.core.records import TrackFile
-from cuelens.core.tracks import corrections
 from cuelens.core.tracks.face_links import owners_of
 from cuelens.core.tracks.kinds.faces import Faces
 from cuelens.core.tracks.person_corrections import reassignments_of, with_reassignments
@@ -19,26 +18,15 @@ def carried_over(
 ) -> CarriedOver:
     """Returns the new estimate and the tracks that are tied to it, and in words what has no clear match."""
     labels = {"": ""} | (_matches(old, new) if is_same_view else {})
-    kept, not_kept, changed = [], [], []
+    kept, not_kept = [], []
     for change in reassignments_of(old.file):
         if change.person in labels and change.to in labels:
             kept.append(change._replace(person=labels[change.person], to=labels[change.to]))
         else:
             not_kept.append(f"that the face of {change.words}")
-    is_rewritten = old.file.path == new.file.path
-    for before in others:
-        track = before
-        for speaker, key in ties_into(before, old.file).items():
-            label = key.partition("/")[2]
-            if label in labels:
-                new_key = f"{new.file.path.name}/{labels[label]}"
-                track = corrections.tied(track, speaker, new_key, formerly=None if is_rewritten else key)
-            else:
-                not_kept.append(f"the tie of {speaker} to {label}")
-                track = corrections.tied(track, speaker, None) if is_rewritten else track
-        if track != before:
-            changed.append(track)
-    return CarriedOver([with_reassignments(new.file, kept), *changed], not_kept)
+    new_keys = {f"{old.file.path.name}/{label}": f"{new.file.path.name}/{to}" for label, to in labels.items()}
+    changed, lost_ties = retied(others, old.file, new.file, new_keys)
+    return CarriedOver([with_reassignments(new.file, kept), *changed], not_kept + lost_ties)
 
 
 def _matches(old: EstimateSnapshot, new: EstimateSnapshot) -> dict[str, str]:

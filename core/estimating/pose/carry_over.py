@@ -4,7 +4,7 @@ Each estimate numbers its people afresh, so they are matched by where their boxe
 person has much the same box for a third of the time, and no other comes close.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -53,12 +53,19 @@ def carry_ties(
     """Returns the tracks whose speakers are tied to the new pose's people, and the lost ties in words."""
     old, new = (each._replace(found=corrected_people(each.found, each.file)) for each in (old, new))
     matches = _match_people(old, new) if is_same_view else {}
-    is_rewritten = old.file.path == new.file.path
+    return retied(others, old.file, new.file, matches)
+
+
+def retied(
+    others: Sequence[TrackFile], old: TrackFile, new: TrackFile, new_keys: Mapping[str, str]
+) -> tuple[list[TrackFile], list[str]]:
+    """Returns the tracks that change when their ties into `old` get these keys, and in words the ties without one."""
+    is_rewritten = old.path == new.path
     changed, not_kept = [], []
     for track in others:
         before = track
-        for speaker, key in ties_into(track, old.file).items():
-            if new_key := matches.get(key):
+        for speaker, key in ties_into(track, old).items():
+            if new_key := new_keys.get(key):
                 track = corrections.tied(track, speaker, new_key, formerly=None if is_rewritten else key)
             else:
                 not_kept.append(f"the tie of {speaker} to {_label_in(key)}")

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -23,11 +22,11 @@ from cuelens.core.tracks.readers import hdf5_files
 from cuelens.core.tracks.signals import Signal
 from cuelens.core.tracks.track import CutFile, CutRequest, in_spans
 
-from .signals import Signals
+from .signals import EstimatedSignals, Signals
 
 
 @dataclass(frozen=True, eq=False)
-class Faces(Signals):
+class Faces(EstimatedSignals):
     """The faces in one file of signals. `load_tracks` gives each the name of the person whom it is on."""
 
     kind = "faces"
@@ -124,19 +123,6 @@ class Faces(Signals):
     @property
     def estimate_remark(self) -> str:
         return "No face was found. " if not self.signals else BYSTANDERS if self.are_bystanders else ""
-
-    @classmethod
-    def recognises(cls, path: Path) -> bool:
-        label = cls.estimate_in(path)
-        return label is not None and label.by == cls.kind
-
-    @classmethod
-    def guessed_offset(cls, path: Path) -> float | None:
-        return None
-
-    @classmethod
-    def recordings_in(cls, path: Path) -> list[str]:
-        return []
 
 
 def named_after(

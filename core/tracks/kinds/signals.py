@@ -99,3 +99,20 @@ class Signals(TableTrack):
         with suppress(FileError):
             return hdf5_files.estimate_in(path) if path.suffix.lower() in hdf5_files.ENDINGS else None
         return None
+
+
+class EstimatedSignals(Signals):
+    """Signals that are a kind of their own, and whose files only the estimator of that name writes."""
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        label = cls.estimate_in(path)
+        return label is not None and label.by == cls.kind
+
+    @classmethod
+    def guessed_offset(cls, path: Path) -> float | None:
+        return None
+
+    @classmethod
+    def recordings_in(cls, path: Path) -> list[str]:
+        return []

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -16,11 +15,11 @@ from cuelens.core.tracks.signals import Signal, retimed
 from cuelens.core.tracks.track import CutFile, CutRequest, Spans
 from cuelens.core.tracks.voice import SpeakerVoice, VoiceFrames, by_speaker, guesses_by_speaker, signals_of
 
-from .signals import Signals
+from .signals import EstimatedSignals, Signals
 
 
 @dataclass(frozen=True, eq=False)
-class Voice(Signals):
+class Voice(EstimatedSignals):
     """One estimate of a sound. `load_tracks` shares it out among the speakers, whatever its file says of those."""
 
     kind = "voice"
@@ -85,19 +84,6 @@ class Voice(Signals):
     @property
     def estimate_remark(self) -> str:
         return "" if self.frames.is_speech.any() else "No speech was found. "
-
-    @classmethod
-    def recognises(cls, path: Path) -> bool:
-        label = cls.estimate_in(path)
-        return label is not None and label.by == cls.kind
-
-    @classmethod
-    def guessed_offset(cls, path: Path) -> float | None:
-        return None
-
-    @classmethod
-    def recordings_in(cls, path: Path) -> list[str]:
-        return []
 
     def _with(self, voices: Sequence[SpeakerVoice]) -> Self:
         signals = signals_of(voices) + guesses_by_speaker(self.guesses, voices)
