@@ -257,12 +257,13 @@ class Clip:
 class TurnNotes(NamedTuple):
     """What an estimate of the speakers knows of a turn, besides its speaker and its words."""
 
-    lips_watched: bool = False  # whether faces were seen in the clip. A turn without `face` then fits none of them
+    lips_watched: bool = False  # whether faces were seen in the clip. A turn without `face` is then tied to none
     face: tuple[float, ...] = ()  # the speaker's box at one moment: left, top, right and bottom, from 0 to 1
     moment: float = 0.5  # that moment, as a share of the turn
     picture_size: tuple[int, ...] = ()  # in pixels, by which the box is compared with recorded ones
     alternative: str | None = None  # if the count is in doubt, whose the turn may be. "" is a further speaker
     view: int | None = None  # the position of the view that `face` is in, once the turn is on a clip
+    face_in_doubt: bool = False  # whether a face moves during the speaker's turns, but may be somebody else's
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,6 +57,8 @@ def _seen_speaking(turns: list[Turn], links: SpeakerLinks) -> list[TimeWindow] |
             spans += [(max(turn.start, a), min(turn.end, b)) for a, b in boxes.spans if a < turn.end and turn.start < b]
         elif tie or turn.notes.face:
             spans.append((turn.start, turn.end))
+        elif turn.notes.face_in_doubt:
+            return None
     return spans
 
 

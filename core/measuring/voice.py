@@ -12,7 +12,7 @@ from .subject import ClipSubject
 def _measure(subject: ClipSubject, _: MeasureTools) -> Work[Values]:
     yield 0.0
     tracks, syncs = subject.finished_tracks(Voice), subject.finished_tracks(LipSync)
-    values = {"clip_sound_delay": syncs[-1].delay.milliseconds if syncs else None}
+    values = {"clip_sound_delay": syncs[-1].delay.sure_milliseconds if syncs else None}
     speakers = [figures for track in tracks[-1:] for voice in track.voices if (figures := voice.figures(*subject.span))]
     if not speakers:
         return values

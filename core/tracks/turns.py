@@ -1,12 +1,20 @@
-"""Moves turns of speech in time, and cuts them to a stretch of a clip along with their words."""
+"""Moves turns of speech in time, and cuts them to a stretch of a clip along with their words.
 
+An estimate writes words that may be another speaker's into the text as "[speaker unclear: these words]", so that the
+doubt goes wherever the words do.
+"""
+
+import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from cuelens.core.records import Turn
 
 from .pose import TimeWindow
 
 _LONGEST_WORD = 14  # characters, beyond which a cut falls inside the word, as it must in Chinese
+UNCLEAR_START, UNCLEAR_END = "[speaker unclear: ", "]"
+_UNCLEAR = re.compile(f"{re.escape(UNCLEAR_START)}(.*?){re.escape(UNCLEAR_END)}")
 
 
 def shifted_turn(turn: Turn, seconds: float) -> Turn:
@@ -30,7 +38,7 @@ def words_around(turn: Turn, time: float) -> tuple[str, str]:
         place = round(len(text) * (time - turn.start) / (turn.end - turn.start))
         edges = {_word_edge(text, place, direction) for direction in (-1, 1)}
         cut = min(edges, key=lambda edge: (abs(edge - place), edge))
-    return text[:cut].strip(), text[cut:].strip()
+    return _part_of(text, 0, cut), _part_of(text, cut, len(text))
 
 
 def _cut_turn(turn: Turn, span: TimeWindow) -> Turn:
@@ -46,8 +54,19 @@ def _cut_turn(turn: Turn, span: TimeWindow) -> Turn:
     else:
         first, last = (round(len(text) * (time - turn.start) / (turn.end - turn.start)) for time in (start, end))
         first, last = _word_edge(text, first, -1), _word_edge(text, last, 1)
-    pieces = ("…" if text[:first].strip() else "", text[first:last].strip(), "…" if text[last:].strip() else "")
-    return Turn(start, end, turn.speaker, " ".join(filter(None, pieces)))
+    before, kept, after = (_part_of(text, *places) for places in pairwise((0, first, last, len(text))))
+    return Turn(start, end, turn.speaker, " ".join(filter(None, (before and "…", kept, after and "…"))))
+
+
+def _part_of(text: str, first: int, last: int) -> str:
+    """Returns the text between two places. Words whose speaker is unclear stay marked, wherever the cuts fall."""
+    part, place = "", first
+    for unclear in _UNCLEAR.finditer(text):
+        if unclear.start() < last and first < unclear.end():
+            words = text[max(first, unclear.start(1)) : min(last, unclear.end(1))].strip()
+            part += text[place : unclear.start()] + (words and f"{UNCLEAR_START}{words}{UNCLEAR_END}")
+            place = unclear.end()
+    return (part + text[place:last]).strip()
 
 
 def _places_of_words(turn: Turn) -> list[tuple[int, int]]:

@@ -51,11 +51,14 @@ def diarize(speech: HeardSpeech, lips: Lips, count: int | None) -> Diarization:
     if other_count:
         other_labels = cluster_speakers(speech.segments, lips, other_count)[0]
         otherwise = _speaker_activity(speech, lips, other_labels, keep_everyone=True)
+    fitting = lips.faces_of(activity)
+    sure = lips.sure_speakers(activity, fitting)
     turns = []
     for first, last, column, other in sorted(_spans_with_alternatives(activity, otherwise), key=lambda span: span[0]):
-        notes = TurnNotes(bool(lips.faces), alternative=None if other == column else names.get(other, ""))
+        alternative = None if other == column else names.get(other, "")
+        notes = TurnNotes(bool(lips.faces), alternative=alternative, face_in_doubt=column in fitting.keys() - sure)
         turns.append(Turn(speech.time_of(first), speech.time_of(last), names[column], notes=notes))
-    faces = {names[column]: [lips.faces[n] for n in numbers] for column, numbers in lips.faces_of(activity).items()}
+    faces = {names[column]: [lips.faces[n] for n in fitting[column]] for column in sorted(sure)}
     return Diarization(turns, faces)
 
 

@@ -25,7 +25,7 @@ from .passages import Passage, passages_of
 from .segments import DiarizationNetworks, HeardSpeech, find_segments
 from .voice_activity import SpeakerSegmentation, VoiceActivityDetector
 from .waveform import RATE, Waveform
-from .words import TimedWord, assign_to_turns, split_into_captions
+from .words import TimedWord, assign_to_turns, split_into_captions, with_doubts
 
 if TYPE_CHECKING:  # transformers takes seconds to import, and diarization does not need it
     from .whisper import Whisper
@@ -203,7 +203,7 @@ class SpeechEstimation:
             words = whisper.transcribe(passage.samples(self._waveform), request.language, seconds_by_language, report)
             words = [TimedWord(passage.time_of(word.start), passage.time_of(word.end), word.text) for word in words]
             indices = assign_to_turns(words, turns)
-            for word, index in zip(words, indices, strict=True):
+            for word, index in zip(with_doubts(words, turns), indices, strict=True):
                 self._words[index].append(word)
             for index in set(indices):
                 self._words[index].sort(key=lambda word: word.start)

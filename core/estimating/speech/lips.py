@@ -4,7 +4,7 @@ Evidence is a log likelihood ratio: over 0 it says that the face speaks, and und
 from *tallies*, which are sums over frames and so can be added up for a segment, a cluster or a speaker.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -32,6 +32,9 @@ _SAME_PERSON = 2.5  # the most evidence for two people that comes of two faces w
 _UNSEEN_PERSON = 2.0  # and that comes of a face which is seen not to speak
 _MOST_FOR_MOVEMENT = 2.5  # about one face in twelve moves while someone else speaks
 _LEAST_FOR_TIE, _LEAST_LEAD = 1.0, 0.3  # of a speaker's face, and over the next best way of sharing the faces out
+_LEAST_TIMING = 1.5  # the evidence that lips keep time with a voice, which those of someone unheard seldom reach
+_CHANCE_CONTRAST = 0.2  # by which the share of time that lips move differs by chance, from one second to another
+_STRAY_SECONDS = 1.0  # for which a speaker's lips may move outside their turns, if nothing else shows them to be theirs
 
 Evidence = NDArray[np.float64]
 
@@ -72,17 +75,14 @@ class Lips:
 
     def evidence(self, tallies: Evidence, most_for_movement: float = np.inf) -> Evidence:
         """Returns the evidence that each face speaks. `tallies` may have further axes in front."""
-        seen, moved, in_time, clear = np.moveaxis(tallies, -1, 0)
+        seen, moved, _, _ = np.moveaxis(tallies, -1, 0)
         share, usual = moved / np.maximum(seen, 1e-6), self._moves_if_silent
         movement = share * np.log(_MOVES_IF_SPEAKING / usual) + (1 - share) * np.log(
             (1 - _MOVES_IF_SPEAKING) / (1 - usual)
         )
         # Lips that move go on moving, so further seconds say less and less.
         observations = 2 * seen / (1 + seen / 2)
-        expected = _SYNC_IF_SPEAKING * (clear / np.maximum(moved, 1e-6))[..., None]
-        sync = _SYLLABLES_PER_SECOND * (expected * in_time[..., None] - expected**2 / 2 * moved[..., None])
-        movement = np.minimum(observations * movement, most_for_movement)
-        return np.asarray(movement + logsumexp(sync, axis=-1, b=1 / len(_SYNC_IF_SPEAKING)))
+        return np.asarray(np.minimum(observations * movement, most_for_movement) + _sync_evidence(tallies))
 
     def same_speaker(self, tallies: Evidence) -> Evidence:
         """Returns, for each pair of clusters, the evidence that one person speaks in both.
@@ -133,6 +133,44 @@ class Lips:
             if is_clear and speaker in faces and not self._together[face, faces[speaker]].any():
                 faces[speaker].append(face)
         return faces
+
+    def sure_speakers(self, activity: NDArray[np.bool_], faces: Mapping[int, list[int]]) -> set[int]:
+        """Returns the speakers whose faces, from `faces_of`, are shown by their timing to be theirs.
+
+        That lips move during a voice is no proof, since those of someone who chews or talks unheard do too. They must
+        follow its syllables, or rest when it does. Someone who hardly stops cannot be seen to rest, and it is then
+        enough that they share the picture with a sure speaker, since the sound is then that of the scene.
+        """
+        alone, sure, never_astray = activity.sum(axis=1) == 1, set(), set()
+        for speaker, own in faces.items():
+            speaks = activity[:, speaker]
+            solo, overlap, outside = (
+                self.tally(frames)[own].sum(axis=0) for frames in (speaks & alone, speaks & ~alone, ~speaks)
+            )
+            sync = _sync_evidence(solo) + _sync_evidence(overlap) - self._lag_cost
+            if sync + _resting_evidence(solo + overlap, outside) >= _LEAST_TIMING:
+                sure.add(speaker)
+            elif outside[1] < _STRAY_SECONDS:
+                never_astray.add(speaker)
+        sure_faces = [face for speaker in sure for face in faces[speaker]]
+        return sure | {speaker for speaker in never_astray if self._together[faces[speaker]][:, sure_faces].any()}
+
+
+def _sync_evidence(tallies: Evidence) -> Evidence:
+    """Returns the evidence that lips open and close with the syllables."""
+    _, moved, in_time, clear = np.moveaxis(tallies[..., None], -2, 0)
+    expected = _SYNC_IF_SPEAKING * clear / np.maximum(moved, 1e-6)
+    sync = _SYLLABLES_PER_SECOND * (expected * in_time - expected**2 / 2 * moved)
+    return np.asarray(logsumexp(sync, axis=-1, b=1 / len(_SYNC_IF_SPEAKING)))
+
+
+def _resting_evidence(during: Evidence, outside: Evidence) -> float:
+    """Returns the evidence that lips move more during a speaker's turns than outside them, from those two tallies."""
+    seen, moved, _, _ = np.transpose([during, outside])
+    if seen.min() == 0:
+        return 0.0
+    contrast = max(moved[0] / seen[0] - moved[1] / seen[1], 0)
+    return float((contrast / _CHANCE_CONTRAST) ** 2 / 2 / (1 / seen).sum())
 
 
 def _best_assignment(gains: Evidence) -> tuple[float, dict[int, int]]:

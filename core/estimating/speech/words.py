@@ -6,11 +6,13 @@ What Whisper makes up, and its notes on other sounds, are left out.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations, groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from cuelens.core.records import Turn
+from cuelens.core.tracks.turns import UNCLEAR_END, UNCLEAR_START
 
 # Thai and Lao, Myanmar, kana and Han: these scripts have no spaces, so each token is a word.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u3040-\u30ff\u3400-\u9fff"
@@ -33,6 +35,7 @@ _NOT_SPEECH = [
 ]
 _LOOP_REPEATS, _LOOP_TOKENS = 4, 24  # a loop says the same at least so many times, in at least so many tokens
 _LONGEST_CAPTION, _SHORTEST_CAPTION = 7.0, 0.7  # seconds
+_WORD_SECONDS = 0.4  # how long a word usually takes. One that is timed as longer has a pause in it
 _SENTENCE_END, _CLAUSE_END = tuple(".?!。？！…"), tuple(",;:，、；：")
 
 
@@ -42,6 +45,7 @@ class TimedWord(NamedTuple):
     start: float
     end: float
     text: str  # with the space before it, if it has one
+    is_unclear: bool = False  # whether it may be another speaker's than that of its turn
 
 
 def words_from_tokens(
@@ -124,7 +128,7 @@ def assign_to_turns(words: Sequence[TimedWord], turns: Sequence[Turn]) -> list[i
         path_costs = costs[:, None] + np.where(goes_back, change_costs + 10, change_costs * change_factor)
         backpointers.append(path_costs.argmin(axis=0))
         # A pause is timed as part of the word before it if that has a mark, and else of the word after it.
-        half = min(0.2, (word.end - word.start) / 2)
+        half = min(_WORD_SECONDS, word.end - word.start) / 2
         middle = word.start + half if _break_after(word) and change_factor == 1 else word.end - half
         miss = np.maximum(0, np.maximum(starts - middle, middle - ends))
         costs = path_costs.min(axis=0) + miss + np.where(miss > 0, 0.1, 0.0)
@@ -135,6 +139,27 @@ def assign_to_turns(words: Sequence[TimedWord], turns: Sequence[Turn]) -> list[i
     return [int(nearby[n]) for n in reversed(path)]
 
 
+def with_doubts(words: Sequence[TimedWord], turns: Sequence[Turn]) -> list[TimedWord]:
+    """Returns the words, with those marked as unclear that were spoken while two speakers' turns overlap.
+
+    Whisper hears both voices as one stream, and nothing tells which of them a word came from.
+    """
+    if not words:
+        return []
+    nearby = [turn for turn in turns if turn.end > words[0].start and turn.start < words[-1].end]
+    shared = [
+        (max(one.start, other.start), min(one.end, other.end))
+        for one, other in combinations(nearby, 2)
+        if one.speaker != other.speaker and one.start < other.end and other.start < one.end
+    ]
+
+    def is_unclear(word: TimedWord) -> bool:
+        half = min(_WORD_SECONDS, word.end - word.start) / 2
+        return any(start <= word.end - half and word.start + half <= end for start, end in shared)
+
+    return [word._replace(is_unclear=is_unclear(word)) for word in words]
+
+
 def split_into_captions(turn: Turn, words: Sequence[TimedWord]) -> Iterator[Turn]:
     """Yields parts of a caption's length, with their text, that cover the turn exactly."""
     cuts = {n: (words[n - 1].end + words[n].start) / 2 for n in range(1, len(words))}
@@ -143,7 +168,9 @@ def split_into_captions(turn: Turn, words: Sequence[TimedWord]) -> Iterator[Turn
     }
     length = turn.end - turn.start
     if length <= _LONGEST_CAPTION or not cuts:
-        yield replace(turn, text=join_words(words))
+        runs = ((is_unclear, join_words(list(run))) for is_unclear, run in groupby(words, lambda word: word.is_unclear))
+        texts = (f"{UNCLEAR_START}{text}{UNCLEAR_END}" if is_unclear else text for is_unclear, text in runs)
+        yield replace(turn, text=" ".join(texts))
         return
 
     def merit(n: int) -> float:

@@ -23,8 +23,11 @@ _LONGEST_STEP = 0.15  # seconds between two sightings of a mouth, across which i
 _MOVING = 0.003  # the swing of a mouth, in spans of the eyes. Talk gives 0.005 to 0.03, and listening 0.001
 _LEAST_SECONDS = 1.2  # of moving lips during speech
 _SAMPLES_PER_SECOND = 10  # that are independent, in a correlation at the pace of syllables
-# The score that chance may reach: by the seconds of the mouth that is seen longest, and more for each further mouth.
-_CHANCE_SECONDS, _CHANCE, _CHANCE_PER_MOUTH = (1.5, 8.0, 32.0), (5.0, 10.0, 14.0), 1.0
+# The score from which a delay is given: by the seconds of the mouth that is seen longest. A short sentence scores
+# little even where it fits, and no more than other people's lips often do, so such a delay is given as in doubt.
+_SCORE_SECONDS, _LEAST_SCORE = (1.5, 8.0, 32.0), (5.0, 10.0, 14.0)
+_SURE_SCORE = 14.0  # which unrelated lips reach about once in 200 times
+_SCORE_PER_MOUTH = 1.0  # what chance adds with each further mouth
 _USUAL_DELAY, _RARITY = 0.26, 6.0  # a longer delay needs a higher score, and the longest by this much
 _LEAD, _SURE_LEAD = 2.5, 25.0  # of the best delay's score over that of any other
 _SAME_DELAY = round(0.11 / FRAME_SECONDS)  # frames, within which a delay is no other
@@ -62,20 +65,21 @@ class LipMatch:
 
     @property
     def is_beyond_doubt(self) -> bool:
-        return self._lead() >= _SURE_LEAD and self.verdict()[0] is not None
+        return self._lead() >= _SURE_LEAD and self.verdict()[1] == SyncDoubt.NONE
 
     def verdict(self) -> tuple[int | None, SyncDoubt]:
-        """Returns the sound's delay, to 10 milliseconds, or else None and why it cannot be told."""
+        """Returns the sound's delay, to 10 milliseconds, or None if it cannot be told, and any doubt about it."""
         if not self._seconds:
             return None, self._doubt
-        merits, further = self._merits(), len(self._seconds) - 1
-        chance = np.interp(max(self._seconds), _CHANCE_SECONDS, _CHANCE) + _CHANCE_PER_MOUTH * further
+        merits = self._merits() - _SCORE_PER_MOUTH * (len(self._seconds) - 1)
+        least = np.interp(max(self._seconds), _SCORE_SECONDS, _LEAST_SCORE)
         best = int(merits.argmax())
-        if merits[best] < chance or self._lead() < _LEAD or best in (0, 2 * _REACH):
+        if merits[best] < least or self._lead() < _LEAD or best in (0, 2 * _REACH):
             return None, SyncDoubt.NO_MATCH
         before, peak, after = merits[best - 1 : best + 2]
         frames = best - _REACH + (after - before) / (2 * (2 * peak - before - after))
-        return 10 * round(100 * float(frames) * FRAME_SECONDS), SyncDoubt.NONE
+        doubt = SyncDoubt.NONE if peak >= _SURE_SCORE else SyncDoubt.WEAK_MATCH
+        return 10 * round(100 * float(frames) * FRAME_SECONDS), doubt
 
     def _merits(self) -> Series:
         delays = np.abs(np.arange(-_REACH, _REACH + 1)) * FRAME_SECONDS

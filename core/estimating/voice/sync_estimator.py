@@ -57,4 +57,5 @@ class SyncEstimator(Estimator):
         return not seems_first_person(view)
 
     def figures(self, path: Path) -> dict[str, Any]:
-        return {SOUND_DELAY: SoundDelay.read(path).milliseconds}
+        delay = SoundDelay.read(path)
+        return {SOUND_DELAY: delay.milliseconds, "in_doubt": delay.sure_milliseconds is None}

@@ -23,7 +23,7 @@ _IN_STEP = 60  # milliseconds, within which the estimate cannot tell a delay fro
 
 
 class SyncDoubt(IntEnum):
-    """Why the delay cannot be told. Files hold these numbers."""
+    """Why the delay cannot be told, or is not sure. Files hold these numbers."""
 
     NONE = 0
     NO_SOUND = 1
@@ -32,6 +32,7 @@ class SyncDoubt(IntEnum):
     STILL_LIPS = 4
     TOO_SHORT = 5
     NO_MATCH = 6
+    WEAK_MATCH = 7  # the only doubt that comes with a delay
 
 
 _REASONS = {
@@ -49,19 +50,25 @@ class SoundDelay(NamedTuple):
 
     start: float
     end: float
-    milliseconds: int | None  # over 0 where the sound comes after the lips; None if there is a doubt
+    milliseconds: int | None  # over 0 where the sound comes after the lips; None if it cannot be told
     doubt: SyncDoubt = SyncDoubt.NONE
+
+    @property
+    def sure_milliseconds(self) -> int | None:
+        return None if self.doubt else self.milliseconds
 
     @property
     def words(self) -> str:
         if (delay := self.milliseconds) is None:
             return f"the offset between lips and sound cannot be told, since {_REASONS[self.doubt]}"
+        if self.doubt:
+            return f"the offset is in doubt: the lips fit the sound best at {delay:+d} ms, but that may be chance"
         if abs(delay) <= _IN_STEP:
             return f"the sound is in step with the lips ({delay:+d} ms)"
         return f"the sound comes {abs(delay)} ms {'after' if delay > 0 else 'before'} the lips ({delay:+d} ms)"
 
     def write(self, path: Path, label: EstimateLabel | None) -> None:
-        """Writes it as a signal, which is NaN if there is a doubt."""
+        """Writes it as a signal, which is NaN if the delay cannot be told."""
         times = np.array([self.start, max(self.end, self.start + 0.001)])
         values = np.full(2, np.nan if self.milliseconds is None else self.milliseconds, float)
         extras = {"doubt": np.full(2, self.doubt, np.float32)}
@@ -74,7 +81,7 @@ class SoundDelay(NamedTuple):
             if signal.name == SOUND_DELAY and len(doubts):
                 start, end, value = float(signal.times[0]), float(signal.times[-1]), signal.values[0]
                 if np.isfinite(value):
-                    return cls(start, end, round(value))
+                    return cls(start, end, round(value), SyncDoubt.WEAK_MATCH if doubts[0] else SyncDoubt.NONE)
                 if doubts[0] in _REASONS:
                     return cls(start, end, None, SyncDoubt(int(doubts[0])))
         raise FileError(path, "it is no estimate of the offset between lips and sound.")
@@ -108,7 +115,7 @@ class LipSync(Track):
         return CutFile(request.out)
 
     def summaries(self, start: float, end: float) -> list[str]:
-        return [] if self.delay.milliseconds is None else [self.estimate_remark.rstrip(". ")]
+        return [] if self.delay.sure_milliseconds is None else [self.estimate_remark.rstrip(". ")]
 
     @property
     def estimate_remark(self) -> str:

@@ -85,11 +85,13 @@ def _notes_in(line: str) -> TurnNotes:
     """Returns the notes on a turn that a line holds. A remark that only looks like them holds none."""
     if line.startswith(_TURN_NOTES):
         with suppress(ValueError, TypeError, OverflowError, RecursionError):
-            watched, face, moment, size, alternative, _ = TurnNotes(**json.loads(line.removeprefix(_TURN_NOTES)))
+            notes = TurnNotes(**json.loads(line.removeprefix(_TURN_NOTES)))
+            watched, face, moment, size, alternative, _, in_doubt = notes
             shares = [float(share) for share in (moment, *face)]
             is_box = (len(face), len(size)) in ((0, 0), (4, 2)) and all(0 <= share <= 1 for share in shares)
             if is_box and isinstance(alternative, str | None):
-                return TurnNotes(bool(watched), tuple(shares[1:]), shares[0], tuple(map(int, size)), alternative)
+                size = tuple(map(int, size))
+                return TurnNotes(bool(watched), tuple(shares[1:]), shares[0], size, alternative, None, bool(in_doubt))
     return TurnNotes()
 
 

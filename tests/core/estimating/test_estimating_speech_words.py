@@ -17,6 +17,7 @@ from cuelens.core.estimating.speech.words import (
     loop_start,
     split_into_captions,
     spoken_words,
+    with_doubts,
     words_from_tokens,
 )
 from cuelens.core.media.recording import RecordingCache
@@ -74,6 +75,13 @@ def test_a_loop_is_found_but_not_an_emphatic_repeat():
 def test_a_sentence_stays_with_its_speaker_through_anothers_murmur_and_a_late_boundary():
     turns = [Turn(0, 2.9, "A"), Turn(0.7, 1.3, "B"), Turn(2.9, 5, "B")]
     assert assign_to_turns(evenly("I left it on the train. Oh, that is bad.", 0.1), turns) == [0] * 6 + [2] * 4
+
+
+def test_words_spoken_while_two_talk_at_once_are_not_surely_either_ones():
+    turns = [Turn(0, 3.2, "A"), Turn(0.8, 2, "B"), Turn(3.2, 5, "B")]
+    words = with_doubts(evenly("I said no you never did say so Fine then", 0), turns)
+    assert next(split_into_captions(turns[0], words[:8])).text == "I said [speaker unclear: no you never] did say so"
+    assert next(split_into_captions(turns[2], words[8:])).text == "Fine then"
 
 
 def test_a_long_turn_is_cut_at_a_sentences_end_and_still_covered():

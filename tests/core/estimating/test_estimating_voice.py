@@ -126,6 +126,12 @@ def test_a_planted_shift_of_the_sound_is_found(shared, tmp_path, delay):
     assert found.milliseconds == pytest.approx(1000 * delay, abs=40)
 
 
+def test_lips_that_fit_another_talkers_sentence_by_chance_give_no_sure_offset(shared, tmp_path):
+    lips, sound = (shared / "people" / "grid" / f"{name}.mpg" for name in ("brbk7n", "bbaf2n"))
+    (found,) = estimated("sync", with_sound(tmp_path / "a.mkv", lips, sound))
+    assert found.doubt in (SyncDoubt.WEAK_MATCH, SyncDoubt.NO_MATCH)
+
+
 def test_it_says_why_the_offset_cannot_be_told(shared, tmp_path):
     video = shared / "people" / "grid" / "lbax4n.mpg"
     (face,) = talker(shared, "lbax4n", [2])

@@ -66,9 +66,18 @@ def test_nobody_is_tied_to_a_still_face_or_one_of_two_that_fit_alike(faces):
     assert found(speech(0), *faces) == [("1", []), ("1", [])]
 
 
-def test_movement_alone_does_not_tie_a_face_unless_it_is_in_time_with_the_voice_by_chance():
-    tied = [found(speech(0), face([(0, 10)], seed=seed))[0][1] for seed in range(1, 21)]
-    assert sum(map(len, tied)) <= 12
+def test_a_face_that_moves_throughout_is_tied_only_if_it_follows_the_syllables():
+    heard = speech(0)
+    assert found(heard, face([(0, 10)]))[0] == ("1", [0])
+    unheard = [diarize(heard, Lips(heard, [face([(0, 10)], seed=seed)]), None) for seed in range(1, 41)]
+    assert sum(bool(each.faces) for each in unheard) <= 4
+    assert any(each.turns[0].notes.face_in_doubt for each in unheard)
+    assert not any(each.faces and each.turns[0].notes.face_in_doubt for each in unheard)
+
+
+def test_a_face_that_chews_beside_a_sure_speaker_is_not_given_a_voice_from_off_the_screen():
+    ties = [found(speech(1.5), face([FIRST]), face([(0, 10)], seed=seed)) for seed in range(1, 21)]
+    assert ties.count([("1", [0]), ("2", [])]) >= 18
 
 
 def test_only_a_count_that_was_a_near_thing_has_an_alternative():

@@ -2,7 +2,7 @@ import pytest
 
 from cuelens.core.importing import import_files
 from cuelens.core.tracks.estimates import EstimateLabel
-from cuelens.core.tracks.kinds.lip_sync import SoundDelay
+from cuelens.core.tracks.kinds.lip_sync import SoundDelay, SyncDoubt
 from tests.support.footage import measured
 from tests.support.voices import frames_of, voiced, write_sound
 
@@ -22,3 +22,5 @@ def test_the_fields_are_of_whoever_speaks_most_and_follow_the_turns(tmp_path, pa
     assert fields()[1] == 12  # two voices, an octave apart
     write("clip.vtt", SPEECH)
     assert fields() == [100, 0, pytest.approx(4.8, abs=0.3), 0.25, -120]
+    SoundDelay(0, 4, -120, SyncDoubt.WEAK_MATCH).write(tmp_path / "clip.sync.h5", EstimateLabel("an-eye", by="sync"))
+    assert fields()[-1] is None

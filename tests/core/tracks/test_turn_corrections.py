@@ -5,7 +5,7 @@ from dataclasses import replace
 from cuelens.core.records import Clip, TrackFile, Turn
 from cuelens.core.tracks import corrections
 from cuelens.core.tracks.clip_tracks import load_tracks
-from cuelens.core.tracks.turns import words_around
+from cuelens.core.tracks.turns import turns_within, words_around
 
 CUE = "00:00:01.000 --> 00:00:03.000\n"
 
@@ -45,3 +45,13 @@ def test_words_are_divided_by_their_times_or_else_evenly():
     words = (Turn(0, 3, "", "Well,"), Turn(3, 3.5, "", "I"), Turn(3.5, 4, "", "agree"))
     assert words_around(Turn(0, 4, "", "Well, I agree", words=words), 3.1) == ("Well,", "I agree")
     assert words_around(Turn(0, 4, "", "one two six ten"), 3.1) == ("one two six", "ten")
+
+
+def test_words_whose_speaker_is_unclear_stay_marked_wherever_their_turn_is_cut():
+    turn = Turn(0, 4, "Ana", "one [speaker unclear: two six] ten")
+    assert {words_around(turn, time / 10) for time in range(3, 37)} == {
+        ("one", "[speaker unclear: two six] ten"),
+        ("one [speaker unclear: two]", "[speaker unclear: six] ten"),
+        ("one [speaker unclear: two six]", "ten"),
+    }
+    assert turns_within([turn], (3.2, 4))[0].text == "… [speaker unclear: six] ten"

@@ -107,6 +107,7 @@ def test_other_signals_are_refused_as_a_voice_or_a_lip_sync(files, tmp_path):
     [
         (SoundDelay(0, 3, 200), "The sound comes 200 ms after the lips (+200 ms)."),
         (SoundDelay(0, 3, -200), "The sound comes 200 ms before the lips (-200 ms)."),
+        (SoundDelay(0, 3, 200, SyncDoubt.WEAK_MATCH), "is in doubt: the lips fit the sound best at +200 ms"),
         (SoundDelay(0, 0, None, SyncDoubt.NO_SOUND), "cannot be told, since the video has no sound."),
     ],
 )
