@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -16,12 +17,14 @@ from cuelens.core.tracks.corrections import corrected, shown_name
 from cuelens.core.tracks.estimates import EstimateLabel, view_of
 from cuelens.core.tracks.pose import Series
 from cuelens.core.tracks.readers import by_ending, elan, json_preview, rttm, whisper
+from cuelens.core.tracks.signals import seconds_covered
 from cuelens.core.tracks.track import CutFile, CutRequest, Track
 from cuelens.core.tracks.turns import shifted_turn, turns_within
 
 # RTTM files of several recordings are read whenever a clip without speech is opened, so only a few small ones are.
 _MOST_CORPORA, _CORPUS_BYTES = 8, 2 * limits.MEGABYTE
 _SAME_WORDS = 0.8  # the share of their words that two copies of one transcript have in common
+_MOST_OVERLAP = 0.25  # the share of a caption's speech in which two may talk at once, if it is to be one speaker's
 _RECORDING_TITLES = {".rttm": "Recording", ".eaf": "Tier"}
 
 
@@ -194,9 +197,15 @@ def _word_counts(turns: Iterable[Turn]) -> Counter[str]:
 
 
 def _main_speaker(words: Turn, turns: Iterable[Turn]) -> str:
-    """Returns who has more than half of the speaking time that these turns share with the words, or ""."""
-    seconds: dict[str, float] = defaultdict(float)
+    """Returns who has more than half of the speaking time that these turns share with the words, or "".
+
+    Words that are spoken while two talk at once may be either's, so a caption with much of that gets no speaker.
+    """
+    spans = defaultdict(list)
     for turn in turns:
         if turn.start < words.end and words.start < turn.end:
-            seconds[turn.speaker] += min(turn.end, words.end) - max(turn.start, words.start)
+            spans[turn.speaker].append((max(turn.start, words.start), min(turn.end, words.end)))
+    seconds = {speaker: seconds_covered(own) for speaker, own in spans.items()}
+    if sum(seconds.values()) > (1 + _MOST_OVERLAP) * seconds_covered(chain.from_iterable(spans.values())):
+        return ""
     return next((speaker for speaker, spoken in seconds.items() if 2 * spoken > sum(seconds.values())), "")

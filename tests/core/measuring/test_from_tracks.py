@@ -86,6 +86,8 @@ def test_only_a_speaker_whose_face_was_seen_is_seen_speaking_and_a_count_in_doub
         tmp_path / "clip.vtt", [Turn(0, 1, "A", notes=in_view), Turn(2, 4, "B", notes=TurnNotes(True, alternative="A"))]
     )
     assert measure("speakers", "speech", "speaking") == [None, 0.75, 0.25]
+    spoken(tmp_path / "clip.vtt", [Turn(0, 1, "A", notes=TurnNotes(True, face_in_doubt=True))])
+    assert measure("speakers", "speaking") == [1, None]
 
 
 def test_captions_without_names_do_not_tell_how_many_speak(tmp_path, measure):

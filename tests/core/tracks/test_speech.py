@@ -76,6 +76,14 @@ def test_captions_without_names_take_the_speaker_from_turns_and_offsets_apply(wr
     assert Turn(3.6, 4.5, "B", "Hello") in load_tracks(Clip(1, "one", (), (words, turns)), None).turns
 
 
+@pytest.mark.parametrize(("interruption", "speaker"), [(0.5, "A"), (3, "")])
+def test_a_caption_during_which_two_talk_at_once_for_long_is_given_to_neither(write, interruption, speaker):
+    words = TrackFile("speech", write("one.vtt", "WEBVTT\n\n00:00.000 --> 00:04.000\nHello"))
+    lines = f"SPEAKER one 1 0 4 <NA> <NA> A <NA> <NA>\nSPEAKER one 1 1 {interruption} <NA> <NA> B <NA> <NA>\n"
+    turns = TrackFile("speech", write("one.rttm", lines))
+    assert Turn(0, 4, speaker, "Hello") in load_tracks(Clip(1, "one", (), (words, turns)), None).turns
+
+
 @pytest.mark.parametrize(
     ("name", "recording", "turns", "speakers"),
     [("ami_debug.development.rttm", "dev00", 9, 2), ("ami_debug.train.rttm", "trn08", 16, 4)],
