@@ -31,7 +31,7 @@ def with_constant_bones(joints: Points, confidence: Points, on_feet: Points) -> 
         return centre
 
     fixed = joints.copy()
-    spine = _at_one_length(middle(HIPS) - middle(SHOULDERS), is_seen[:, HIPS].any(axis=1, keepdims=True))
+    spine = _at_one_length(middle(HIPS) - middle(SHOULDERS), np.asarray(is_seen[:, HIPS].any(axis=1, keepdims=True)))
     for pair, centre in ((SHOULDERS, middle(SHOULDERS)), (HIPS, middle(SHOULDERS) + spine)):
         fixed[:, pair] = centre + _at_one_length(joints[:, pair] - middle(pair), is_seen[:, pair])
     for tops, bottoms, hanging in _LIMBS:

@@ -122,7 +122,7 @@ def confidence_over_time(confidence: Points, peaks: Points, points: np.ndarray, 
     clearness = 0.5 + (gaussian_smoothed(peaks[:, _PEAK_JOINTS], step, 0.15) - _MIN_PEAKS) / (2 * _PEAK_RAMP)
     confidence = np.minimum(gaussian_smoothed(confidence, step, 0.06), clearness.clip(0, 1))
     confidence = grey_opening(confidence, (2 * round(_SHORTEST_SIGHTING / step / 2) + 1, 1), mode="nearest")
-    is_guess = ((points < 0) | (points > 1)).any(axis=2)
+    is_guess = np.asarray(((points < 0) | (points > 1)).any(axis=2))
     # Legs whose knees are hidden are stood straight, so the network's confidence in their feet does not apply.
     is_guess[:, LEGS] |= confidence[:, KNEES].max(axis=1, keepdims=True) < UNSURE
     return np.asarray(np.minimum(confidence, np.where(is_guess, _GUESS, 1)), np.float32)
