@@ -17,7 +17,8 @@ from .body import ANKLES, EARS, ELBOWS, HIPS, KNEES, NOSE, SHOULDERS, BodyLandma
 Appearance = Points
 
 # Hair, face, back of the head, chest, upper back, tops of the shoulders, waist, sleeves, thighs and shins.
-_PART_WEIGHTS = np.array([0.6, 1.0, 1.0, 1.0, 1.0, 1.5, 1.5, 0.75, 1.0, 0.5], np.float32)
+# The last part is the whole silhouette, which only `silhouette_distance` compares.
+_PART_WEIGHTS = np.array([0.6, 1.0, 1.0, 1.0, 1.0, 1.5, 1.5, 0.75, 1.0, 0.5, 0.0], np.float32)
 # The share of each part's points that must lie on the person. Those for the shoulders reach well beyond them.
 _MIN_SHARES = np.array([0.3] * 5 + [0.08] + [0.3] * 4)
 # Lightness and the two hues of Lab, on OpenCV's scale. Dull colours are the commonest, so the bins are finer there.
@@ -28,6 +29,7 @@ _BIN_SHARES = [
     for centres in _BIN_CENTRES
 ]
 _ACROSS, _DOWN = (np.indices((8, 8), np.float32).reshape(2, -1, 1) + 0.5) / 8  # the points sampled on each part
+_IN_BOX = (np.indices((24, 24), np.float32).reshape(2, 1, -1).transpose(1, 2, 0) + 0.5) / 24  # and for the silhouette
 
 
 def empty_appearance() -> Appearance:
@@ -39,15 +41,8 @@ def appearance_of(picture: Picture, body: BodyLandmarks) -> Appearance:
     points, in_view = map(np.array, zip(*_sample_points(body), strict=True))
     usable = body.covers(points) & in_view[:, None]
     usable[usable.mean(axis=1) < _MIN_SHARES] = False
-    x, y = np.moveaxis(np.clip(points, 0, np.subtract(body.picture_size, 1)).astype(int), 2, 0)
-    lab = cv2.cvtColor(picture[y, x], cv2.COLOR_RGB2Lab)
-    light, red, yellow = (shares[lab[..., channel]] for channel, shares in enumerate(_BIN_SHARES))
-    hues = (red[..., None] * yellow[:, :, None]).reshape(*usable.shape, -1)
-    counts = np.where(usable[..., None], light, 0).transpose(0, 2, 1) @ hues
-    appearance: Appearance = (
-        counts.reshape(len(points), -1) / np.maximum(usable.sum(axis=1, keepdims=True), 1)
-    ).astype(np.float32)
-    return appearance
+    in_box = body.box[:2] + _IN_BOX * (body.box[2:] - body.box[:2])
+    return np.concatenate([_histograms(picture, points, usable), _histograms(picture, in_box, body.covers(in_box))])
 
 
 def descriptors(appearances: Points) -> Points:
@@ -56,7 +51,7 @@ def descriptors(appearances: Points) -> Points:
     Each part has the square root of each colour's share, and then of the part's weight. A seldom seen part has zeros.
     """
     totals = appearances.sum(axis=2, keepdims=True)
-    weights = np.where(totals > 0.2 * totals.max(axis=1, keepdims=True), _PART_WEIGHTS[:, None], 0)
+    weights = np.where(totals > 0.2 * totals[:, :-1].max(axis=1, keepdims=True), _PART_WEIGHTS[:, None], 0)
     roots: Points = np.sqrt(np.concatenate([appearances / np.maximum(totals, 1e-6) * weights, weights], axis=2))
     return roots
 
@@ -74,6 +69,25 @@ def distances(some: Points, others: Points) -> Points:
 
 def appearance_distance(first: Appearance, second: Appearance) -> float:
     return float(distances(descriptors(first[None]), descriptors(second[None]))[0, 0])
+
+
+def silhouette_distance(first: Appearance, second: Appearance) -> float:
+    """Returns the Hellinger distance between the colours of two whole silhouettes, wherever on them each colour is."""
+    overlap = np.sqrt(first[-1] * second[-1] / max(first[-1].sum() * second[-1].sum(), 1e-6)).sum()
+    return float(np.sqrt(max(1 - overlap, 0)))
+
+
+def _histograms(picture: Picture, points: Points, usable: np.ndarray) -> Points:
+    """Returns, for each row of points in a picture, each colour's share of those that are usable."""
+    x, y = np.moveaxis(np.clip(points, 0, np.subtract(picture.shape[1::-1], 1)).astype(int), 2, 0)
+    lab = cv2.cvtColor(picture[y, x], cv2.COLOR_RGB2Lab)
+    light, red, yellow = (bins[lab[..., channel]] for channel, bins in enumerate(_BIN_SHARES))
+    hues = (red[..., None] * yellow[:, :, None]).reshape(*usable.shape, -1)
+    counts = np.where(usable[..., None], light, 0).transpose(0, 2, 1) @ hues
+    shares: Points = (counts.reshape(len(points), -1) / np.maximum(usable.sum(axis=1, keepdims=True), 1)).astype(
+        np.float32
+    )
+    return shares
 
 
 def _sample_points(body: BodyLandmarks) -> Iterator[tuple[Points, bool]]:

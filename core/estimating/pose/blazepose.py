@@ -12,7 +12,7 @@ from cuelens.core.estimating.lite_network import LiteNetwork
 from cuelens.core.media.orientation import Picture
 from cuelens.core.tracks.pose import UNSURE, Points
 
-from .body import EARS, EYES, LIPS, NAMES, NOSE, BodyLandmarks
+from .body import EARS, EYES, LIPS, MIRRORED, NAMES, NOSE, BodyLandmarks
 from .geometry import Box, Crop
 from .masking import MaskShape, paint_over
 from .model_files import BODY, FACE, HEADS
@@ -63,10 +63,12 @@ class BlazePose:
         panel: Box | None = None,
         hidden: Sequence[MaskShape] = (),
         spared: Sequence[MaskShape] = (),
+        mirrored: bool = False,
     ) -> BodyLandmarks:
         """Returns the landmarks of the person in a crop, as if the picture ended at the edges of any `panel`.
 
-        `hidden` is painted over first, except where it is `spared`.
+        `hidden` is painted over first, except where it is `spared`. With `mirrored` the network is shown the crop's
+        mirror image, and its answer is turned back, which gives a second opinion.
         """
         size = picture.shape[1], picture.shape[0]
         panel = np.array([0, 0, *size], np.float32) if panel is None else panel
@@ -75,15 +77,15 @@ class BlazePose:
         square = in_panel.cut(picture[top:bottom, left:right], self._body.side)
         if hidden:
             paint_over(square, crop, hidden, spared)
-        landmarks, score, world_landmarks, silhouette_logits, heatmaps = self._body(square)
-        landmarks, count = landmarks.reshape(_LANDMARKS, 5), len(NAMES)
+        landmarks, score, world_landmarks, silhouette_logits, heatmaps = self._body_outputs(square, mirrored)
+        count = len(NAMES)
         places = landmarks[:, :2] / self._body.side
         points, next_crop = crop.to_picture(places[:count]), Crop.of_body(*crop.to_picture(places[count : count + 2]))
-        joints = world_landmarks.reshape(_LANDMARKS, 3)[:count]
+        joints = world_landmarks[:count]
         joints[:, :2] = joints[:, :2] @ crop.axes
-        silhouette = Silhouette(silhouette_logits.reshape(square.shape[:2]), crop, panel)
+        silhouette = Silhouette(silhouette_logits, crop, panel)
         confidence = confidence_in_frame(expit(landmarks[:count, 3:].min(axis=1)), points, silhouette, crop, panel)
-        peaks = heatmap_peaks(heatmaps.reshape(_HEATMAP_SIDE, _HEATMAP_SIDE, _LANDMARKS), places[:count])
+        peaks = heatmap_peaks(heatmaps, places[:count])
         outlines = silhouette.outlines(points[confidence >= UNSURE])
         return BodyLandmarks(float(score[0]), points, joints, confidence, peaks, next_crop, size, outlines)
 
@@ -131,3 +133,16 @@ class BlazePose:
             return math.nan
         upper, lower = (mesh[lip, :2].mean(axis=0) for lip in _INNER_LIPS)
         return max(float(lower[1] - upper[1]), 0) / distance
+
+    def _body_outputs(self, square: Picture, mirrored: bool) -> tuple[Points, Points, Points, Points, Points]:
+        """Returns the landmark network's outputs in their shapes, and as for the square itself even if `mirrored`."""
+        columns = slice(None, None, -1 if mirrored else 1)
+        landmarks, score, world_landmarks, silhouette_logits, heatmaps = self._body(square[:, columns])
+        landmarks, world_landmarks = landmarks.reshape(_LANDMARKS, 5), world_landmarks.reshape(_LANDMARKS, 3)
+        heatmaps = heatmaps.reshape(_HEATMAP_SIDE, _HEATMAP_SIDE, _LANDMARKS)[:, columns]
+        if mirrored:
+            twins = np.r_[MIRRORED, len(NAMES) : _LANDMARKS]
+            landmarks, world_landmarks, heatmaps = landmarks[twins], world_landmarks[twins], heatmaps[..., twins]
+            landmarks[:, 0] = self._body.side - landmarks[:, 0]
+            world_landmarks[:, 0] *= -1
+        return landmarks, score, world_landmarks, silhouette_logits.reshape(square.shape[:2])[:, columns], heatmaps

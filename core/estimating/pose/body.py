@@ -27,8 +27,13 @@ HANDS = pair("wrist", "pinky", "hand", "thumb")
 FEET = pair("ankle", "heel", "toe")
 LEGS = KNEES + FEET
 HEAD = list(range(SHOULDERS[0]))
+# Each joint's twin on the other side of the body.
+MIRRORED = np.array(
+    [NAMES.index(name.replace("left", "right") if "left" in name else name.replace("right", "left")) for name in NAMES]
+)
 _HEAD_AND_TRUNK = [NOSE, *EARS, *SHOULDERS, *HIPS]
 CLEAR_PEAK = 0.5  # a heatmap reaches about 0.8 at a joint in plain view, and 0.4 at a guess
+_DEEP_BEND = math.radians(35)
 _COVER_PIXELS = 128
 _SAME_BODY, _SAME_HEAD = 0.15, 0.08  # metres within which two sets of landmarks are of one person
 
@@ -55,6 +60,12 @@ class BodyLandmarks:
     def is_clear(self) -> np.ndarray:
         """For each joint, whether it is visible and its place is plain."""
         return np.asarray(self.is_visible & (self.peaks >= CLEAR_PEAK))
+
+    @property
+    def is_bent(self) -> bool:
+        """Whether the trunk is seen, and is far from upright in the picture."""
+        across, down = self.points[HIPS].mean(axis=0) - self.points[SHOULDERS].mean(axis=0)
+        return bool(self.is_visible[HIPS].any()) and abs(math.atan2(across, down)) > _DEEP_BEND
 
     def covers(self, points: Points) -> np.ndarray:
         """Returns, for each of some points in the picture, whether it lies on the person's silhouette."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .appearance import descriptors, distances
+from .appearance import descriptors, distances, silhouette_distance
 from .geometry import iou, touches_edge
 from .tracklets import Tracklet, VideoObservations
 
@@ -18,6 +18,9 @@ _CONTINUITY_BONUS, _NEVER_LEFT_BONUS = 0.2, 0.42
 # Taken off where the film comes back to a view of several people, and two tracklets have the same place in it.
 _SEAT_BONUS = 0.18
 _SEAT_REACH = 1.5  # widths of a head
+# A deep bend puts the parts' colours in the wrong places. So this is taken off across a cut if either tracklet is bent
+# for some share of its frames, and their whole silhouettes are within some distance.
+_BEND_BONUS, _BENT_SHARE, _SAME_SILHOUETTE = 0.35, 0.2, 0.3
 _LONGEST_PAUSE = 3.0  # seconds
 _HANDOVER = 0.5  # seconds for which two tracklets may follow one body, however badly
 _SAME_SCENE = 0.75
@@ -75,6 +78,8 @@ def _constraints(
             # An editor cuts to the same person nearer or further, and to the one who answers at the same size.
             if pause < _HANDOVER and 0.6 < leaving.head_size / arriving.head_size < 1 / 0.6:
                 penalty[both_ways] = _PENALTY
+            if pause < _HANDOVER and _are_alike_but_for_a_bend(before, after):
+                bonus[both_ways] = _BEND_BONUS
         elif leaving.distance_to(arriving) < 0.6 + 3 * min(pause, 1):
             is_same_view = scenes[before.last] @ scenes[after.first] > _SAME_SCENE
             is_at_edge = any(touches_edge(body.box, body.picture_size) for body in (leaving, arriving))
@@ -84,6 +89,13 @@ def _constraints(
     is_in_seat = _in_same_seats(tracklets, cannot_link) & is_same_scene & (shots != shots[:, None])
     is_in_seat &= np.maximum(pauses, pauses.T) > _HANDOVER
     return cannot_link, penalty, np.where(is_in_seat, _SEAT_BONUS, bonus)
+
+
+def _are_alike_but_for_a_bend(tracklet: Tracklet, other: Tracklet) -> bool:
+    if silhouette_distance(tracklet.appearance, other.appearance) >= _SAME_SILHOUETTE:
+        return False
+    samples = (list(each.bodies.values())[:: len(each.bodies) // 20 + 1] for each in (tracklet, other))
+    return any(np.mean([body.is_bent for body in bodies]) >= _BENT_SHARE for bodies in samples)
 
 
 def _in_same_seats(tracklets: Sequence[Tracklet], are_together: np.ndarray) -> np.ndarray:

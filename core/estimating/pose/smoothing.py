@@ -8,11 +8,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from cuelens.core.tracks.pose import Points, Series
 
-from .body import HIPS, LEGS, NAMES, SHOULDERS
+from .body import HIPS, LEGS, MIRRORED, NAMES, SHOULDERS
 
-_MIRRORED = np.array(
-    [NAMES.index(name.replace("left", "right") if "left" in name else name.replace("right", "left")) for name in NAMES]
-)
 _LONGEST_FLIP = 0.5  # seconds
 _MIN_LEAP = 0.08  # metres
 
@@ -51,7 +48,7 @@ def undo_flips(times: Series, pixels_per_metre: Points, points: Points, joints: 
     for watched, swapped in ((SHOULDERS + HIPS, list(range(len(NAMES)))), (LEGS, LEGS)):
         leap, leap_if_swapped = (
             np.linalg.norm(points[1:, order] - points[:-1, watched], axis=2).mean(axis=1) / pixels_per_metre[1:]
-            for order in (watched, _MIRRORED[watched])
+            for order in (watched, MIRRORED[watched])
         )
         flips = (np.flatnonzero((leap > _MIN_LEAP) & (leap_if_swapped < 0.5 * leap)) + 1).tolist()
         while len(flips) > 1:
@@ -59,6 +56,6 @@ def undo_flips(times: Series, pixels_per_metre: Points, points: Points, joints: 
             if times[flips[0]] - times[start] <= _LONGEST_FLIP:
                 moment = slice(start, flips.pop(0))
                 for values in (points, joints, *others):
-                    values[moment, swapped] = values[moment, _MIRRORED[swapped]]
+                    values[moment, swapped] = values[moment, MIRRORED[swapped]]
                 if watched != LEGS:  # the network took the person's front for their back
                     joints[moment, :, 2] *= -1

@@ -1,7 +1,8 @@
 """Tracks people from frame to frame within one shot, with the landmark network alone."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from cuelens.core.media.orientation import Picture
 from . import track_initiation
 from .appearance import Appearance, appearance_distance, appearance_of
 from .blazepose import BlazePose, HeadDetection
-from .body import HEAD, HIPS, SHOULDERS, BodyLandmarks
+from .body import ANKLES, ELBOWS, HEAD, HIPS, KNEES, SHOULDERS, WRISTS, BodyLandmarks
 from .geometry import Crop, Detection, area, contains, intersection
 from .masking import MaskShape, body_mask, skeleton_mask
 from .seams import Seam, find_seams, panel_around
@@ -29,6 +30,9 @@ _PATIENCE = 0.4  # seconds for which a person who was missed is sought where the
 _MIN_SCORE, _KEEP_SCORE, _REGAIN_SCORE = 0.1, 0.5, 0.8
 _OTHER_PERSON = 0.62  # the distance between two appearances from which they are two people's
 _APPEARANCE_SECONDS = 0.7  # the time constant of the running mean of a person's appearance
+_LIMB_JOINTS = SHOULDERS + ELBOWS + WRISTS + HIPS + KNEES + ANKLES
+_FADING = 0.05  # how far the peaks of those joints fall below their running mean before a second opinion is sought
+_MIN_TURN = 0.05  # metres by which the head and trunk leap when their sides are blended or swapped
 
 
 class BodyCandidate(NamedTuple):
@@ -49,6 +53,7 @@ class PersonTracker:
         self._networks, self._measure_lips = networks, measure_lips
         self._crop = self.body.next_crop
         self._appearance: Appearance = tracklet.appearance / np.float32(len(tracklet.bodies))
+        self._peaks = self.body.peaks  # their running mean
         self._seen_at = self._sought_at = self._lips_measured_at = time
         self._velocity = np.zeros(2)
         self._step = _QUICK_STEP
@@ -78,7 +83,8 @@ class PersonTracker:
         panel = panel_around(self.body.head_centre, seams, picture)
         others = [other for other in others if intersection(other.box, crop.box) and contains(panel, other.head_centre)]
         hidden = [shape for other in others for shape in body_mask(other)]
-        body = self._networks.landmarks(picture, crop, panel, hidden, skeleton_mask(self.body) if hidden else ())
+        spared = skeleton_mask(self.body) if hidden else ()
+        body = self._clearest(partial(self._networks.landmarks, picture, crop, panel, hidden, spared))
         is_anything_visible = body.is_visible[HEAD + SHOULDERS + HIPS].any()
         if not (body.score >= _MIN_SCORE and body.next_crop.side > 8 and is_anything_visible):
             return None
@@ -104,11 +110,26 @@ class PersonTracker:
         self._crop = body.next_crop if body.is_visible[HIPS].any() else _crop_following_head(self._crop, body, previous)
         weight = min(seconds / _APPEARANCE_SECONDS, 0.3)
         self._appearance = self._appearance + weight * (candidate.appearance - self._appearance)
+        self._peaks = self._peaks + weight * (body.peaks - self._peaks)
         self.body, self._seen_at = body, self._sought_at
         self.tracklet.add(number, body, candidate.appearance)
         if self._measure_lips and abs(self._seen_at - self._lips_measured_at) >= _SLOW_STEP:
             self.tracklet.lip_gaps[number] = self._networks.lip_gap(picture, body)
             self._lips_measured_at = self._seen_at
+
+    def _clearest(self, landmarks: Callable[[bool], BodyLandmarks]) -> BodyLandmarks:
+        """Returns the landmarks from the crop or, if those seem to have changed sides, from its mirror image.
+
+        In some poses the network takes a person's front for their back, or blends the two. The trunk then leaps and
+        the peaks fade. The mirror image must be better in both ways, as clearer peaks alone can mislead.
+        """
+        body, seen = landmarks(False), [joint for joint in _LIMB_JOINTS if self.body.is_visible[joint]]
+        leap = body.distance_to(self.body)
+        if not seen or leap < _MIN_TURN or (self._peaks - body.peaks)[seen].mean() < _FADING:
+            return body
+        second = landmarks(True)
+        is_clearer = second.peaks[seen].mean() > body.peaks[seen].mean()
+        return second if is_clearer and second.distance_to(self.body) < 0.5 * leap else body
 
 
 def _crop_following_head(crop: Crop, body: BodyLandmarks, previous: BodyLandmarks) -> Crop:

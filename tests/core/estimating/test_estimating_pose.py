@@ -8,9 +8,10 @@ import transformers
 from benchmarks.pose import aligned_error, knee_dips
 from cuelens.core.errors import Cancelled
 from cuelens.core.estimating import weights
-from cuelens.core.estimating.pose.body import ELBOWS, HIPS, LEGS, WRISTS
+from cuelens.core.estimating.pose.body import ELBOWS, HIPS, LEGS, SHOULDERS, WRISTS
 from cuelens.core.estimating.pose.detector import PersonDetector
 from cuelens.core.estimating.pose.engine import PoseEngine
+from cuelens.core.estimating.pose.geometry import Crop
 from cuelens.core.estimating.pose.model_files import BODY, DETECTOR, FACE, WEIGHTS
 from cuelens.core.tracks.pose import UNSURE
 from cuelens.core.tracks.readers.by_ending import read_pose, read_speech
@@ -50,6 +51,18 @@ def test_the_balancing_man_lifts_his_right_leg_as_the_cameras_measured(estimator
     assert len(man.times) == 100
     assert man.joint("right_ankle")[:, 2].max() > man.joint("left_ankle")[:, 2].max() + 0.15
     assert aligned_error(man, read_pose(clips / "balance.trc")[0]) <= 85
+
+
+def test_the_mirror_image_gives_the_same_landmarks_on_the_same_sides(estimator, clips):
+    (picture,) = pictures_of(clips / "squat.mp4", [0])
+    head = estimator.networks.heads(picture, Crop.whole(picture.shape[1::-1]))[0]
+    crop = estimator.networks.landmarks(picture, head.body_crop).next_crop
+    crop = crop._replace(x=crop.x + 0.05 * crop.side)  # off centre, so that an output that is not turned back shows
+    plain, mirrored = (estimator.networks.landmarks(picture, crop, mirrored=way) for way in (False, True))
+    assert 0 < mirrored.distance_to(plain) < 0.04
+    assert np.abs(mirrored.joints - plain.joints)[SHOULDERS + HIPS, :2].max() < 0.08
+    assert mirrored.is_clear[SHOULDERS + HIPS].all()
+    assert mirrored.box == pytest.approx(plain.box, abs=0.03 * crop.side)
 
 
 def test_two_people_keep_their_identities_through_a_late_entry_and_a_somersault(estimator, shared):

@@ -1,16 +1,19 @@
 """Tests of re-identification, smoothing and world coordinates, on made-up bodies that need no network."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from cuelens.core.estimating.pose.appearance import appearance_of
 from cuelens.core.estimating.pose.body import FEET, HIPS, LEGS, NAMES, SHOULDERS, pair
 from cuelens.core.estimating.pose.geometry import Crop, Detection
 from cuelens.core.estimating.pose.seams import find_seams, panel_around
 from cuelens.core.estimating.pose.shots import CutDetector, thumbnail_of
 from cuelens.core.estimating.pose.track_builder import TrackBuilder
+from cuelens.core.estimating.pose.tracking import PersonTracker
 from cuelens.core.estimating.pose.visibility import Silhouette, confidence_in_frame, doubted_on_neighbours
 from cuelens.core.tracks import limits
 from cuelens.core.tracks.pose import UNSURE
@@ -182,6 +185,34 @@ def test_people_who_are_back_in_their_seats_after_a_cutaway_are_known_in_another
         return len(tracks(*before, *after, cuts=[10, 40]))
 
     assert (count(200, 440), count(100, 440)) == (2, 3)
+
+
+def test_someone_who_bends_before_a_cut_is_known_by_the_colours_of_their_whole_silhouette():
+    def count(lean, *colours):
+        """The first shot has red above blue, and the second these colours, on the trunk and the whole silhouette."""
+        bent = body_at(320, joints=Rotation.from_euler("z", lean, degrees=True).apply(standing()))
+        observations = observations_of((0, [bent] * 10, RED), (10, still(320), RED), cuts=[10])
+        for tracklet, (above, below) in zip(observations.tracklets, ((RED, BLUE), colours), strict=True):
+            picture = np.full((360, 640, 3), above, np.uint8)
+            picture[180:] = below
+            body = tracklet.bodies[tracklet.first]
+            tracklet.appearance = appearance_of(np.full_like(picture, GREY), body)
+            tracklet.appearance[[3, 6, -1]] = appearance_of(picture, body)[[3, 6, -1]]  # chest, waist and silhouette
+        return len(TrackBuilder(observations, 60).tracks(exact=True))
+
+    assert (count(50, BLUE, RED), count(0, BLUE, RED), count(50, GREY, RED)) == (1, 2, 2)
+
+
+@pytest.mark.parametrize(("peak", "second_peak", "is_turned"), [(0.6, 0.8, False), (0.6, 0.5, True), (0.78, 0.9, True)])
+def test_when_the_peaks_fade_the_clearer_of_a_crop_and_its_mirror_image_is_taken(peak, second_peak, is_turned):
+    def landmarks(picture, crop, panel, hidden, spared, mirrored):
+        body = body_at(320, joints=standing() * (1 if mirrored else -1, 1, 1))
+        return replace(body, peaks=np.full(33, second_peak if mirrored else peak, np.float32))
+
+    (tracklet,) = observations_of((0, still(320, 1), RED)).tracklets
+    tracker = PersonTracker(SimpleNamespace(landmarks=landmarks), tracklet, 0, measure_lips=False)
+    left, right = tracker.seek(np.full((360, 640, 3), RED, np.uint8), 0.1, [], []).body.points[SHOULDERS, 0]
+    assert (left < right) == is_turned
 
 
 def test_legs_that_change_sides_for_a_moment_are_put_back():
