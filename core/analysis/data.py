@@ -12,7 +12,16 @@ from cuelens.core.errors import CueLensError
 from cuelens.core.query.outcomes import PackedOutcomes
 from cuelens.core.query.pairs import Pairs
 from cuelens.core.query.run_setups import find_run
-from cuelens.core.query.scores import QuestionShares, RunScore, Scorer, counted_questions, score_fields, select_checked
+from cuelens.core.query.scores import (
+    QuestionShares,
+    RunScore,
+    Scorer,
+    counted_questions,
+    kept_questions,
+    score_fields,
+    select_checked,
+    withheld_questions,
+)
 from cuelens.core.records import Run
 from cuelens.core.scoring.verdicts import FINAL
 from cuelens.core.study import Study
@@ -76,10 +85,18 @@ class AnalysisData:
             if request.dataset not in column.values:
                 raise CueLensError(f'There is no dataset "{request.dataset}". Datasets: {", ".join(column.values)}.')
             matching = matching[column.codes[matching] == column.values.index(request.dataset)]
-        self.questions_with_dropped = matching
+        self._matching = matching
+        self.questions_with_dropped = matching[~withheld_questions(self.catalog)[matching]]
         self.questions: QuestionIndices = matching[counted_questions(self.catalog, request.verdicts)[matching]]
         self.is_selected = self.mask(self.questions)
         self._shares: dict[tuple[tuple[int, ...], str], QuestionShares] = {}
+
+    def with_withheld(self) -> "AnalysisData":
+        """Returns the same selection with the questions that lack a reference, for work that needs none."""
+        data = AnalysisData(self.study, self.request, self.check_cancelled)
+        data.questions = self._matching[kept_questions(self.catalog, self.request.verdicts)[self._matching]]
+        data.is_selected = data.mask(data.questions)
+        return data
 
     @cached_property
     def runs(self) -> list[Run]:

@@ -201,7 +201,7 @@ def _score_entries(
 ) -> list[dict[str, Any]]:
     datasets = catalog.column("dataset")
     cells = datasets.codes if groups is None else datasets.codes * len(groups.values) + groups.codes
-    is_label, is_kept = label_questions(catalog), _not_dropped(catalog, verdicts)
+    is_label, is_kept = label_questions(catalog), kept_questions(catalog, verdicts)
     is_withheld = withheld_questions(catalog)
     has_metrics = catalog.of_kinds(lambda kind: bool(kind.metric_titles))
     scorer = Scorer(catalog, runs, verdicts)
@@ -280,8 +280,8 @@ def select_checked(catalog: Catalog, where: str, verdicts: str) -> NDArray[np.in
 
 
 def counted_questions(catalog: Catalog, verdicts: str) -> Mask:
-    """Returns a mask of the questions that count. Dropped ones leave the final scores, and stay in all others."""
-    return _not_dropped(catalog, verdicts) & ~withheld_questions(catalog)
+    """Returns a mask of the questions that count in a score."""
+    return kept_questions(catalog, verdicts) & ~withheld_questions(catalog)
 
 
 def withheld_questions(catalog: Catalog) -> Mask:
@@ -297,7 +297,8 @@ def withheld_questions(catalog: Catalog) -> Mask:
     return is_withheld & np.isin(datasets, datasets[~is_withheld])
 
 
-def _not_dropped(catalog: Catalog, verdicts: str) -> Mask:
+def kept_questions(catalog: Catalog, verdicts: str) -> Mask:
+    """Returns a mask of the questions that are not dropped. Those leave the final scores, and stay in all others."""
     return ~catalog.has_status(Status.DROPPED) if verdicts == FINAL else np.ones(catalog.size, bool)
 
 

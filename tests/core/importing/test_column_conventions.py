@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import cuelens
 from cuelens.core.analysis import analyse
 from cuelens.core.errors import InDoubt
 from cuelens.core.importing import import_files
@@ -171,6 +172,9 @@ def test_a_withheld_reference_makes_no_reply_wrong(study_of):
     assert [(one["total"], one["accuracy"]) for one in scores(path, where="is:unjudged")] == [(3, None)]
     with Study(path) as study:
         assert {entry["accuracy"] for entry in analyse(study, "scoreboard")["scoreboard"]} == {1, 1 / 3}  # and chance
+        assert [entry["dropped"] for entry in analyse(study, "official")["official"]] == [0]
+    with cuelens.open(path) as study:
+        assert len(study.sample("all", 12)) == 12
 
 
 @pytest.mark.parametrize(
