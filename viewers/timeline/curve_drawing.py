@@ -103,5 +103,9 @@ def _draw_columns(
 
 
 def _draw_lines(painter: QPainter, *ends: Series) -> None:
-    """Draws separate lines, since Qt takes a tenth of a second to outline one wide path that zigzags."""
-    painter.drawLines([QLineF(*line) for line in np.stack(ends, axis=1).tolist()])
+    """Draws separate lines, since Qt takes a tenth of a second to outline one wide path that zigzags.
+
+    They are not gathered in a list. So many objects at once set off the garbage collector, which costs frames.
+    """
+    for line in zip(*(end.tolist() for end in ends), strict=True):
+        painter.drawLine(QLineF(*line))

@@ -57,7 +57,8 @@ class WaveformLane(Lane):
         heights = np.maximum(np.minimum(loudest / self.full_scale, 1) * box.height() / 2, 0.5)
         middle, strokes = box.center().y(), zip(columns.tolist(), heights.tolist(), strict=False)
         painter.setPen(QPen(theme.colour("muted", alpha=200), 1, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
-        painter.drawLines([QLineF(x + 0.5, middle - height, x + 0.5, middle + height) for x, height in strokes])
+        for x, height in strokes:  # a list of them all would set off the garbage collector
+            painter.drawLine(QLineF(x + 0.5, middle - height, x + 0.5, middle + height))
 
     def title_menu(self, parent: QWidget) -> QMenu:
         return self._spectrograms.add_entry_to(new_menu(parent))
