@@ -1,6 +1,6 @@
 """Times the estimate of faces, and checks its measures on changed copies of real clips.
 
-    python -m benchmarks.faces ../shared/data/people
+    python -m benchmarks.faces FOLDER
 
 No threshold was set on neutral_to_smile.mp4 or interview.mp4.
 """
