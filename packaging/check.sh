@@ -18,6 +18,7 @@ user sh "my apps/cuelens/install.sh"
 desktop-file-validate .local/share/applications/cuelens.desktop
 user "$cuelens" doctor | tee doctor.txt
 for check in display opengl codecs body folders; do grep -q "^ok  $check" doctor.txt; done
+user "$cuelens" -P -m cuelens.core.tracks.readers.c3d_worker </dev/null
 user "$cuelens" demo --to demo.cuelens
 user gio info -a standard::content-type demo.cuelens | grep application/x-cuelens-study
 user gio mime application/x-cuelens-study | grep -m1 cuelens.desktop

@@ -1,4 +1,5 @@
 # PyInstaller's recipe for the viewer. build.sh runs it where CueLens is installed from its wheel, without the models.
+import shutil
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -16,8 +17,10 @@ modules += collect_submodules("chardet")
 modules += [path.name.partition(".")[0] for path in distribution("chardet").files if "__mypyc." in path.name]
 modules += collect_submodules("rich._unicode_data")  # rich imports its tables of letters' widths by name
 
+# PyInstaller looks for packages beside the launcher first, where it would find only the top of `cuelens`.
+launcher = shutil.copy(Path(SPECPATH) / "launcher.py", workpath)
 analysis = Analysis(
-    ["launcher.py"],
+    [launcher],
     datas=[*data, *copy_metadata("cuelens", recursive=True)],  # the metadata holds each library's licence
     binaries=collect_dynamic_libs("open3d", search_patterns=["lib*.so*"]),
     hiddenimports=["av", "open3d", "qtawesome", *(name.removesuffix(".__init__") for name in modules)],

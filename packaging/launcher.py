@@ -3,7 +3,11 @@
 import runpy
 import sys
 
-_HELPERS = (["cuelens.viewers.body.opengl"], ["cuelens.core.study.reading_worker"])
+_HELPERS = (
+    ["cuelens.viewers.body.opengl"],
+    ["cuelens.core.study.reading_worker"],
+    ["cuelens.core.tracks.readers.c3d_worker"],
+)
 
 if sys.argv[1:3] == ["-P", "-m"] and sys.argv[3:4] in _HELPERS:
     del sys.argv[:3]

@@ -46,7 +46,11 @@ def test_the_readmes_lines_open_the_window_on_a_models_failures_and_read_a_tag_b
         with kernel_in(tmp_path, screen.environment) as kernel:
             kernel.run("\n".join(before_tagging))
             question, run, listed = kernel.value("(shown := study.selection()).question, shown.run, shown.listed")
-            failures = [row["question"] for row in study.rows() if (row["run"], row["verdict"]) == ("mine", "wrong")]
+            failures = [
+                row["question"]
+                for row in study.rows()
+                if row["run"] == "mine" and row["verdict"] in ("wrong", "unparsed")
+            ]
             assert (question, run, listed) == (failures[0], "mine", failures)
             screen.until(lambda picture: body_height(picture) > 50)
             screen.do("search", "--sync", "--onlyvisible", "--name", "– CueLens", "windowfocus", "--sync")
