@@ -16,11 +16,10 @@ from cuelens.core.query.scores import (
     QuestionShares,
     RunScore,
     Scorer,
-    counted_questions,
     kept_questions,
+    questions_without_reference,
     score_fields,
     select_checked,
-    withheld_questions,
 )
 from cuelens.core.records import Run
 from cuelens.core.scoring.verdicts import FINAL
@@ -85,17 +84,17 @@ class AnalysisData:
             if request.dataset not in column.values:
                 raise CueLensError(f'There is no dataset "{request.dataset}". Datasets: {", ".join(column.values)}.')
             matching = matching[column.codes[matching] == column.values.index(request.dataset)]
-        self._matching = matching
-        self.questions_with_dropped = matching[~withheld_questions(self.catalog)[matching]]
-        self.questions: QuestionIndices = matching[counted_questions(self.catalog, request.verdicts)[matching]]
+        lacks_reference = questions_without_reference(self.catalog)
+        self._kept = matching[kept_questions(self.catalog, request.verdicts)[matching]]
+        self.questions_with_dropped = matching[~lacks_reference[matching]]
+        self.questions: QuestionIndices = self._kept[~lacks_reference[self._kept]]
         self.is_selected = self.mask(self.questions)
         self._shares: dict[tuple[tuple[int, ...], str], QuestionShares] = {}
 
-    def with_withheld(self) -> "AnalysisData":
+    def with_those_without_reference(self) -> "AnalysisData":
         """Returns the same selection with the questions that lack a reference, for work that needs none."""
         data = AnalysisData(self.study, self.request, self.check_cancelled)
-        data.questions = self._matching[kept_questions(self.catalog, self.request.verdicts)[self._matching]]
-        data.is_selected = data.mask(data.questions)
+        data.questions, data.is_selected = self._kept, self.mask(self._kept)
         return data
 
     @cached_property

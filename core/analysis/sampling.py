@@ -82,7 +82,7 @@ def draw_sample(study: Study, request: SampleRequest) -> DrawnSample:
     if request.size < 1:
         raise CueLensError("A sample needs a size of at least 1.")
     with study.reading():
-        data = AnalysisData(study, AnalysisRequest(request.where)).with_withheld()
+        data = AnalysisData(study, AnalysisRequest(request.where)).with_those_without_reference()
         runs = _runs(data, request)
         population = _population(data, runs, request.of)
         if not len(population.questions):

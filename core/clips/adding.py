@@ -208,7 +208,7 @@ def _checked(
         if file.kind == Signals.kind and settings.get("name"):
             table = _with_lone_signal_unnamed(table)
         # Read in memory first, so that an error names the row of the user's own table.
-        read = files.signals_in if file.kind == Signals.kind else files.spans_in
+        read = files.table_signals if file.kind == Signals.kind else files.table_spans
         if not read(table, table_options(file, clip, media.frame_times)).times.timed and not clip.views:
             raise FileError(TABLE, f"it counts frames, and {clip.name} has no video. Give times, or a rate.")
         write = partial(loading.write_table, columns=table.columns)

@@ -202,7 +202,7 @@ def _score_entries(
     datasets = catalog.column("dataset")
     cells = datasets.codes if groups is None else datasets.codes * len(groups.values) + groups.codes
     is_label, is_kept = label_questions(catalog), kept_questions(catalog, verdicts)
-    is_withheld = withheld_questions(catalog)
+    lacks_reference = questions_without_reference(catalog)
     has_metrics = catalog.of_kinds(lambda kind: bool(kind.metric_titles))
     scorer = Scorer(catalog, runs, verdicts)
     official_scorer = Scorer(catalog, runs, VerdictSource.RECORDED)
@@ -210,11 +210,11 @@ def _score_entries(
 
     entries_by_run: list[list[dict[str, Any]]] = [[] for _ in runs]
     for cell in group_by_code(chosen, cells):
-        withheld = cell.compress(is_withheld.take(cell))
-        if len(withheld) == len(cell):  # such a group is listed as not judged
-            withheld = withheld[:0]
-        elif len(withheld):
-            cell = cell.compress(~is_withheld.take(cell))
+        left_out = cell.compress(lacks_reference.take(cell))
+        if len(left_out) == len(cell):  # such a group is listed as not judged
+            left_out = left_out[:0]
+        elif len(left_out):
+            cell = cell.compress(~lacks_reference.take(cell))
         counted, dataset = cell.compress(is_kept.take(cell)), datasets.at(cell[0] + 1)
         group = {} if groups is None else {"group": groups.at(cell[0] + 1)}
         has_labels, measured = is_label.take(counted).any(), counted.compress(has_metrics.take(counted))
@@ -243,8 +243,8 @@ def _score_entries(
                 entry |= dict.fromkeys(figures) if score.accuracy is None else figures
             if in_doubt := int(np.isin(on_old_interval[number], counted).sum() if len(on_old_interval[number]) else 0):
                 entry["old_interval"] = in_doubt
-            if left_out := len(scorer.answered(number, withheld)):
-                entry["no_reference"] = left_out
+            if not_counted := len(scorer.answered(number, left_out)):
+                entry["no_reference"] = not_counted
             if run.row in marks and (mean_mark := marks[run.row].mean(counted)) is not None:
                 entry["mean_mark"] = mean_mark
             if has_labels and is_label[answered := scorer.answered(number, counted)].all():
@@ -281,20 +281,20 @@ def select_checked(catalog: Catalog, where: str, verdicts: str) -> NDArray[np.in
 
 def counted_questions(catalog: Catalog, verdicts: str) -> Mask:
     """Returns a mask of the questions that count in a score."""
-    return kept_questions(catalog, verdicts) & ~withheld_questions(catalog)
+    return kept_questions(catalog, verdicts) & ~questions_without_reference(catalog)
 
 
-def withheld_questions(catalog: Catalog) -> Mask:
+def questions_without_reference(catalog: Catalog) -> Mask:
     """Returns a mask of the questions that no answer can get right, since they have no reference and no verdict.
 
-    A dataset that has only such questions has none withheld. Its runs are listed as not judged.
+    It leaves out a dataset that has only such questions, so that its runs are still listed, as not judged.
     """
     references, datasets = catalog.references, catalog.column("dataset").codes
     if _NO_REFERENCES not in references.values:
         return np.zeros(catalog.size, bool)
-    is_withheld: Mask = references.codes == references.values.index(_NO_REFERENCES)
-    is_withheld &= ~(catalog.codes(catalog.runs, FINAL) <= _WRONG).any(axis=0)
-    return is_withheld & np.isin(datasets, datasets[~is_withheld])
+    lacks_reference: Mask = references.codes == references.values.index(_NO_REFERENCES)
+    lacks_reference &= ~(catalog.codes(catalog.runs, FINAL) <= _WRONG).any(axis=0)
+    return lacks_reference & np.isin(datasets, datasets[~lacks_reference])
 
 
 def kept_questions(catalog: Catalog, verdicts: str) -> Mask:

@@ -66,7 +66,7 @@ def _spans_in(study: Study, row: int, table: object, tier: str, recordings: Reco
         clip = clips.load(study, row)
     media = open_views(clip, [], recordings)
     own_rows = files.rows_of_clip(table, None, clip_names(clip))
-    found, times = files.spans_in(own_rows, TableOptions(media.frame_times, name=tier))
+    found, times = files.table_spans(own_rows, TableOptions(media.frame_times, name=tier))
     if not times.timed:
         raise FileError(TABLE, f"it counts frames, and {clip.name} has no video at hand. Give times in seconds.")
     offset = media.first_footage.offset if times.is_by_frame and media.first_footage else 0.0

@@ -19,7 +19,7 @@ _LEAST_EVIDENCE = 0.08
 _SAME_WRIST = 0.15  # metres
 
 
-class _HandRun(NamedTuple):
+class _HandStretch(NamedTuple):
     """One hand, for as long as it is seen without a break."""
 
     hands: PoseTrack
@@ -27,7 +27,7 @@ class _HandRun(NamedTuple):
     rows: NDArray[np.int64]
 
 
-def runs_of(hands: PoseTrack, side: int) -> list[NDArray[np.int64]]:
+def stretches_of(hands: PoseTrack, side: int) -> list[NDArray[np.int64]]:
     """Returns the numbers of the samples that have one hand, for each stretch in which it is there without a break."""
     rows = np.flatnonzero(np.isfinite(by_side(hands.joints)[:, side, 0, 0]))
     breaks = (np.diff(rows) > 1) | (np.diff(hands.times[rows]) > hands.longest_step)
@@ -39,23 +39,26 @@ def named_after_bodies(people: Sequence[PoseTrack], bodies: Sequence[PoseTrack])
 
     So hands are joined and parted as their people are. The wearer's are never a body's.
     """
-    by_body: dict[int, list[_HandRun]] = defaultdict(list)
+    by_body: dict[int, list[_HandStretch]] = defaultdict(list)
     others = [hands for hands in people if hands.label == WEARER]
     taken: dict[tuple[int, int], set[float]] = defaultdict(set)  # the times at which a body's side has a hand
     strangers = 0
     for hands in (hands for hands in people if hands.label != WEARER):
-        runs = [_HandRun(hands, side, rows) for side in range(len(SIDES)) for rows in runs_of(hands, side)]
-        evidence = np.array([[_evidence(run, body) for body in bodies] for run in runs]).reshape(-1, len(bodies))
-        usual = np.average(np.nan_to_num(evidence), axis=0, weights=[len(run.rows) for run in runs]) if runs else 0
+        stretches = [
+            _HandStretch(hands, side, rows) for side in range(len(SIDES)) for rows in stretches_of(hands, side)
+        ]
+        evidence = np.array([[_evidence(one, body) for body in bodies] for one in stretches]).reshape(-1, len(bodies))
+        lengths = [len(stretch.rows) for stretch in stretches]
+        usual = np.average(np.nan_to_num(evidence), axis=0, weights=lengths) if stretches else 0
         left_over = []
         # What the person's other hands fit counts too, but only for a body that is there.
-        for run, fits in zip(runs, np.nan_to_num(evidence + 0.5 * usual), strict=True):
-            body, times = int(fits.argmax()), hands.times[run.rows].tolist()
-            if fits[body] >= _LEAST_EVIDENCE and taken[body, run.side].isdisjoint(times):
-                by_body[body].append(run)
-                taken[body, run.side].update(times)
+        for stretch, fits in zip(stretches, np.nan_to_num(evidence + 0.5 * usual), strict=True):
+            body, times = int(fits.argmax()), hands.times[stretch.rows].tolist()
+            if fits[body] >= _LEAST_EVIDENCE and taken[body, stretch.side].isdisjoint(times):
+                by_body[body].append(stretch)
+                taken[body, stretch.side].update(times)
             else:
-                left_over.append(run)
+                left_over.append(stretch)
         if left_over:
             strangers += 1
             others.append(_joined(left_over, stranger_label(strangers)))
@@ -110,15 +113,15 @@ def stranger_label(number: int) -> str:
     return f"{STRANGER} {number}" if number > 1 else STRANGER
 
 
-def _evidence(run: _HandRun, body: PoseTrack) -> float:
+def _evidence(stretch: _HandStretch, body: PoseTrack) -> float:
     """Returns how well a hand fits a body while that is there, or NaN if it never is."""
-    assert run.hands.sighting and body.sighting
-    times, wrist = run.hands.times[run.rows], f"{SIDES[run.side]}_wrist"
+    assert stretch.hands.sighting and body.sighting
+    times, wrist = stretch.hands.times[stretch.rows], f"{SIDES[stretch.side]}_wrist"
     samples = nearest(body.times, times)
     is_there = np.abs(body.times[samples] - times) <= body.longest_step
     if wrist not in body.names or not is_there.any():
         return np.nan
-    points, samples = by_side(run.hands.sighting.points)[run.rows[is_there], run.side], samples[is_there]
+    points, samples = by_side(stretch.hands.sighting.points)[stretch.rows[is_there], stretch.side], samples[is_there]
     joint, boxes, middles = body.names.index(wrist), body.sighting.boxes[samples], points.mean(axis=1)
     apart = np.linalg.norm(body.sighting.points[samples, joint] - points[:, 0], axis=1)
     is_at_wrist = apart < 0.7 * np.linalg.norm(np.ptp(points, axis=1), axis=1)
@@ -127,16 +130,18 @@ def _evidence(run: _HandRun, body: PoseTrack) -> float:
     return float((is_at_wrist * at_wrist + is_in_box * _IN_BOX).mean())
 
 
-def _joined(runs: Sequence[_HandRun], label: str) -> PoseTrack:
-    times = np.unique(np.concatenate([run.hands.times[run.rows] for run in runs]))
+def _joined(stretches: Sequence[_HandStretch], label: str) -> PoseTrack:
+    times = np.unique(np.concatenate([stretch.hands.times[stretch.rows] for stretch in stretches]))
     joints, points = (np.full((len(times), len(BOTH_HANDS), axes), np.nan, np.float32) for axes in (3, 2))
     confidence = np.zeros(joints.shape[:2], np.float32)
-    for hands, side, rows in runs:
+    for hands, side, rows in stretches:
         assert hands.sighting
         sources = hands.joints, hands.sighting.points, hands.sighting.confidence
         for new, old in zip((joints, points, confidence), sources, strict=True):
             by_side(new)[times.searchsorted(hands.times[rows]), side] = by_side(old)[rows, side]
-    return replace(runs[0].hands, times=times, joints=joints, label=label, sighting=hands_sighting(confidence, points))
+    return replace(
+        stretches[0].hands, times=times, joints=joints, label=label, sighting=hands_sighting(confidence, points)
+    )
 
 
 def hands_sighting(confidence: NDArray[np.float32], points: NDArray[np.float32]) -> Sighting:

@@ -254,6 +254,12 @@ class Track(ABC):
 TRACK_KINDS: Registry[type[Track]] = Registry("kind of track")
 
 
+def is_own_estimate(kind: type[Track], path: Path) -> bool:
+    """Returns whether a file was written by the estimator that has the kind's name."""
+    label = kind.estimate_in(path)
+    return label is not None and label.by == kind.kind
+
+
 def in_spans(times: Series, spans: Sequence[TimeWindow], margin: float = 0.0) -> NDArray[np.bool_]:
     """Returns, for each time, whether it lies in one of the spans or within `margin` seconds of one."""
     inside = np.zeros(len(times), bool)

@@ -34,7 +34,7 @@ class _Judgements(NamedTuple):
 
 
 def _tables(data: AnalysisData) -> list[ResultTable]:
-    data = data.with_withheld()
+    data = data.with_those_without_reference()
     headings = ["Krippendorff's alpha", "Mean Cohen's kappa", "People", "Questions", "Unanimous", "Split"]
     summary = ResultTable("people", "Agreement among people", "Dataset", headings, misses_are="where they differ")
     matrices = []

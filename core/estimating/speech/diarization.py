@@ -13,7 +13,7 @@ from cuelens.core.records import Turn, TurnNotes
 
 from .clustering import Labels, cluster_speakers
 from .lips import Lips
-from .segments import FRAME_SECONDS, PAUSE, HeardSpeech, Mask, frames_in, spans_in
+from .segments import FRAME_SECONDS, PAUSE, HeardSpeech, Mask, frames_in, turn_frames
 
 if TYPE_CHECKING:
     from cuelens.core.estimating.faces.engine import FaceTrack
@@ -79,13 +79,13 @@ def _speaker_activity(speech: HeardSpeech, lips: Lips, labels: Labels, keep_ever
         seen_speaking[:, speaker] = (2 * lips.moving[faces] - lips.is_seen[faces]).sum(axis=0)
     activity = _highest(scores + _LIP_VOTE * seen_speaking, counts) & ((votes > 0) | (seen_speaking > 0))
     for label in np.unique(labels) if keep_everyone else ():
-        if not any(spans_in(activity[:, label])):
+        if not any(turn_frames(activity[:, label])):
             candidates = [speech.segments[n] for n in np.flatnonzero(labels == label).tolist()]
             best = max(candidates, key=lambda segment: votes[segment.first : segment.last, label].mean())
             activity[best.first : best.last, label] = True
     in_turns = np.zeros_like(activity)
     for label, is_speaking in enumerate(activity.T):
-        for first, last in spans_in(is_speaking):
+        for first, last in turn_frames(is_speaking):
             in_turns[first:last, label] = True
     in_turns = in_turns[:, in_turns.any(axis=0)]
     return np.asarray(in_turns[:, np.argsort(in_turns.argmax(axis=0), kind="stable")])
@@ -106,7 +106,7 @@ def _spans_with_alternatives(activity: Mask, otherwise: Mask) -> Iterator[tuple[
     speakers, others = linear_sum_assignment(activity.T.astype(np.float32) @ otherwise, maximize=True)
     counterparts = dict(zip(speakers.tolist(), others.tolist(), strict=True))
     for speaker, is_speaking in enumerate(activity.T):
-        for first, last in spans_in(is_speaking):
+        for first, last in turn_frames(is_speaking):
             frames = otherwise[first:last]
             if other_count == count - 1 and speaker not in counterparts:
                 yield first, last, speaker, int(speakers[frames[:, others].sum(axis=0).argmax()])

@@ -87,7 +87,7 @@ def find_segments(waveform: Waveform, networks: DiarizationNetworks) -> Generato
     return HeardSpeech(segments, voices * is_speech, vowel_power, waveform.length / RATE)
 
 
-def spans_in(mask: Mask) -> Iterator[tuple[int, int]]:
+def turn_frames(mask: Mask) -> Iterator[tuple[int, int]]:
     """Returns the first and last frame of each turn in a mask, without short pauses and very short turns."""
     edges = np.flatnonzero(np.diff(fill_gaps(mask, PAUSE), prepend=False, append=False)).tolist()
     spans = zip(edges[::2], edges[1::2], strict=True)
@@ -117,7 +117,7 @@ def _embedded_segments(start: int, by_frame: Floats, active: Mask, encoder: Spea
     alone = active & (active.sum(axis=1, keepdims=True) == 1)
     positions, sounds = [], []
     for speaker, is_speaking in enumerate(active.T):
-        for begin, end in spans_in(is_speaking):
+        for begin, end in turn_frames(is_speaking):
             parts = max(1, round((end - begin) / frames_in(SEGMENT_SECONDS)))
             for first, last in pairwise(np.linspace(begin, end, 1 + parts).astype(int).tolist()):
                 clean = by_frame[first:last][alone[first:last, speaker]]

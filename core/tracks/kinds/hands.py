@@ -12,13 +12,13 @@ from cuelens.core.tracks.boxes import BoxTrack
 from cuelens.core.tracks.estimates import EstimateLabel, view_of
 from cuelens.core.tracks.face_summaries import stretch_words
 from cuelens.core.tracks.hand_joints import BOTH_HANDS, SIDES
-from cuelens.core.tracks.hand_links import named_after_bodies, named_after_faces, runs_of
+from cuelens.core.tracks.hand_links import named_after_bodies, named_after_faces, stretches_of
 from cuelens.core.tracks.hand_measures import hand_signals, shapes_in_words, whose
 from cuelens.core.tracks.pose import PoseTrack, Series, TimeWindow
 from cuelens.core.tracks.readers import by_ending, hdf5_files
 from cuelens.core.tracks.readers.hdf5_pose import write_pose
 from cuelens.core.tracks.signals import Signal
-from cuelens.core.tracks.track import CutFile, CutRequest, Track, in_spans
+from cuelens.core.tracks.track import CutFile, CutRequest, Track, in_spans, is_own_estimate
 
 from .pose import cut_person, window_of
 
@@ -72,10 +72,12 @@ class Hands(Track):
     def in_view(self) -> dict[tuple[str, str], list[TimeWindow]]:
         """The stretches in which each hand is seen, by its person's label and its side."""
         return {
-            (person.label, side): [(float(person.times[run[0]]), person.times[run[-1]] + person.step) for run in runs]
+            (person.label, side): [
+                (float(person.times[stretch[0]]), person.times[stretch[-1]] + person.step) for stretch in stretches
+            ]
             for person in self.people
             for number, side in enumerate(SIDES)
-            if (runs := runs_of(person, number))
+            if (stretches := stretches_of(person, number))
         }
 
     def summaries(self, start: float, end: float) -> list[str]:
@@ -102,8 +104,7 @@ class Hands(Track):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        label = cls.estimate_in(path)
-        return label is not None and label.by == cls.kind
+        return is_own_estimate(cls, path)
 
     @classmethod
     def estimate_in(cls, path: Path) -> EstimateLabel | None:

@@ -11,11 +11,9 @@ from cuelens.core.errors import FileError
 from cuelens.core.records import Clip, TrackFile
 from cuelens.core.tracks.estimates import EstimateLabel
 from cuelens.core.tracks.pose import Series
-from cuelens.core.tracks.readers import hdf5_files, hdf5_signals
+from cuelens.core.tracks.readers import by_ending, hdf5_files, hdf5_signals
 from cuelens.core.tracks.signals import Signal
-from cuelens.core.tracks.track import CutFile, CutRequest, Track
-
-from .signals import Signals
+from cuelens.core.tracks.track import CutFile, CutRequest, Track, is_own_estimate
 
 SOUND_DELAY = "sound_delay"  # the name of its one signal
 LONGEST_DELAY = 0.6  # seconds either way that are looked at
@@ -124,9 +122,8 @@ class LipSync(Track):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        label = cls.estimate_in(path)
-        return label is not None and label.by == cls.kind
+        return is_own_estimate(cls, path)
 
     @classmethod
     def estimate_in(cls, path: Path) -> EstimateLabel | None:
-        return Signals.estimate_in(path)
+        return by_ending.estimate_in(path)

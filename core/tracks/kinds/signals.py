@@ -1,7 +1,6 @@
 """The kind of track "signals": any numbers over time."""
 
 from collections.abc import Sequence, Set
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Self
@@ -12,11 +11,11 @@ from cuelens.core.records import Clip, TrackFile
 from cuelens.core.text import count_of
 from cuelens.core.tracks.estimates import EstimateLabel
 from cuelens.core.tracks.pose import Series
-from cuelens.core.tracks.readers import hdf5_files
+from cuelens.core.tracks.readers import by_ending
 from cuelens.core.tracks.readers.hdf5_signals import write_signals
 from cuelens.core.tracks.readers.timed import files, recognition
 from cuelens.core.tracks.signals import Signal, retimed
-from cuelens.core.tracks.track import CutFile, CutRequest, in_spans
+from cuelens.core.tracks.track import CutFile, CutRequest, in_spans, is_own_estimate
 
 from .tables import TableTrack, clip_names, table_options, with_owners
 
@@ -96,9 +95,7 @@ class Signals(TableTrack):
 
     @classmethod
     def estimate_in(cls, path: Path) -> EstimateLabel | None:
-        with suppress(FileError):
-            return hdf5_files.estimate_in(path) if path.suffix.lower() in hdf5_files.ENDINGS else None
-        return None
+        return by_ending.estimate_in(path)
 
 
 class EstimatedSignals(Signals):
@@ -106,8 +103,7 @@ class EstimatedSignals(Signals):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        label = cls.estimate_in(path)
-        return label is not None and label.by == cls.kind
+        return is_own_estimate(cls, path)
 
     @classmethod
     def guessed_offset(cls, path: Path) -> float | None:

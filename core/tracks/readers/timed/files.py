@@ -84,10 +84,10 @@ def load_signals(path: Path, options: TableOptions, clip_names: Sequence[str] = 
     table = rows_of_clip(loading.load_table(path), options.recording, clip_names)
     if path.suffix.lower() in loading.TEXT_ENDINGS and not table.roles.has_times:
         raise FileError(path, f"it has no column called time or frame, only {listed(table.columns)}.")
-    return signals_in(table, options)
+    return table_signals(table, options)
 
 
-def signals_in(table: TimedTable, options: TableOptions) -> SignalFile:
+def table_signals(table: TimedTable, options: TableOptions) -> SignalFile:
     if program := face_tables.program_of(table.columns):
         return SignalFile(*face_tables.read(table, options), program)
     return SignalFile(*signal_tables.read(table, options))
@@ -100,10 +100,10 @@ def load_spans(path: Path, options: TableOptions, clip_names: Sequence[str] = ()
         return SpanFile(elan.read_spans(path))
     if path.suffix.lower() == TEXTGRID_ENDING:
         return SpanFile(textgrid.read(path))
-    return spans_in(rows_of_clip(loading.load_table(path), options.recording, clip_names), options)
+    return table_spans(rows_of_clip(loading.load_table(path), options.recording, clip_names), options)
 
 
-def spans_in(table: TimedTable, options: TableOptions) -> SpanFile:
+def table_spans(table: TimedTable, options: TableOptions) -> SpanFile:
     return SpanFile(*span_tables.read(table, options))
 
 
